@@ -1,0 +1,1 @@
+"""From a reactant and a product to a verified transition state."""

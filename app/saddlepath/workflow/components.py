@@ -1,0 +1,32 @@
+"""What the workflow is handed: plugins and settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from saddlepath_core.errors import InputError
+from saddlepath_core.hooks import option
+from saddlepath_core.interfaces.optimizer import Optimizer
+from saddlepath_core.interfaces.path import Interpolator
+from saddlepath_core.interfaces.potential import Potential
+
+FALLBACK_PATHS = ("geodesic", "idpp")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    max_attempts: int = option(24, "How many rungs of the ladder of methods to try.")
+    max_steps: int = option(80, "Optimizer steps for one try at a saddle.")
+
+    def __post_init__(self) -> None:
+        if min(self.max_attempts, self.max_steps) < 1:
+            raise InputError("max_attempts and max_steps must be at least 1")
+
+
+@dataclass(frozen=True)
+class Components:
+    potential: Potential
+    optimizer: Optimizer
+    path: str
+    """The name of the path method to try first."""
+    paths: Mapping[str, Interpolator]
+    """That method and each of `FALLBACK_PATHS`, by name."""

@@ -1,0 +1,1 @@
+"""Maths on positions alone, with no energies."""

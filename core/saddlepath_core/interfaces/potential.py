@@ -1,0 +1,105 @@
+"""Potentials: the energy and gradient of structures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from ase.data import chemical_symbols
+
+from saddlepath_core.arrays import Array
+from saddlepath_core.errors import UnsupportedError
+from saddlepath_core.reaction import System
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The systems that a potential or a model covers."""
+
+    elements: frozenset[int]
+    charged: bool = False
+    open_shell: bool = False
+    solvents: frozenset[str] = frozenset()
+
+    def excludes(self, system: System) -> str | None:
+        """What about the system is not covered, as a noun phrase; None if all is."""
+        if foreign := sorted(set(system.numbers.tolist()) - self.elements):
+            return ", ".join(chemical_symbols[number] for number in foreign)
+        if system.charge and not self.charged:
+            return "ions"
+        if system.multiplicity > 1 and not self.open_shell:
+            return "open shells"
+        if system.solvent is not None and system.solvent not in self.solvents:
+            known = ", ".join(sorted(self.solvents)) or "none"
+            return f"the solvent {system.solvent!r} (its solvents: {known})"
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A structure with its energy (eV) and gradient (eV/Å)."""
+
+    positions: Array
+    energy: float
+    gradient: Array
+
+    @property
+    def max_force(self) -> float:
+        """The largest force on one atom."""
+        return float(np.sqrt(np.square(self.gradient).sum(axis=1).max()))
+
+
+@dataclass(frozen=True, eq=False)
+class ElectronicStructure:
+    """What a quantum-chemical potential knows beyond the energy."""
+
+    charges: Array
+    """Partial charge of each atom."""
+    orbital_energies: Array
+    """Ascending, in eV."""
+    occupations: Array
+    """Electrons in each spatial orbital, from 0 to 2."""
+
+
+class Surface(ABC):
+    """One system on one potential. It may warm-start from its last call; a new one starts cold."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+
+    @abstractmethod
+    def evaluate(self, positions: Array) -> Point:
+        """Raises `ConvergenceError` rather than return an unconverged energy."""
+
+    def evaluate_many(self, frames: Iterable[Array]) -> list[Point]:
+        """Override this where a batch is faster."""
+        return [self.evaluate(positions) for positions in frames]
+
+    def hessian(self, positions: Array) -> Array | None:
+        """The analytic Hessian, (3 atoms, 3 atoms) in eV/Å²; None if there is none."""
+        return None
+
+    def electronic_structure(self) -> ElectronicStructure | None:
+        """Of the structure evaluated last; None for a potential without electrons."""
+        return None
+
+
+class Potential(ABC):
+    """A level of theory."""
+
+    domain: Domain
+    weights_hash: str | None = None
+    """Identifies the weights of a learned potential, so that stored runs are keyed by them."""
+
+    @abstractmethod
+    def level(self, system: System) -> str:
+        """The level of theory as a paper would name it, with the solvent model."""
+
+    @abstractmethod
+    def surface(self, system: System) -> Surface:
+        """A new, cold handle for a system that passed `check`."""
+
+    def check(self, system: System) -> None:
+        """Raises `UnsupportedError` for a system that this potential would get wrong."""
+        if missing := self.domain.excludes(system):
+            raise UnsupportedError(f"{self.level(system)} does not cover {missing}")

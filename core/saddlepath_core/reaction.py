@@ -1,0 +1,55 @@
+"""What goes into the workflow."""
+
+from dataclasses import dataclass
+
+from ase import Atoms
+from ase.data import atomic_masses, chemical_symbols
+
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """All that fixes a potential energy surface, apart from the level of theory."""
+
+    numbers: Indices
+    charge: int = 0
+    multiplicity: int = 1
+    solvent: str | None = None
+
+    def __post_init__(self) -> None:
+        electrons = int(self.numbers.sum()) - self.charge
+        unpaired = self.multiplicity - 1
+        if electrons < 0:
+            raise InputError(f"a charge of {self.charge:+d} removes more electrons than there are")
+        if not 0 <= unpaired <= electrons or (electrons - unpaired) % 2:
+            raise InputError(
+                f"{electrons} electrons (charge {self.charge}) cannot have multiplicity "
+                f"{self.multiplicity}; the lowest possible is {1 + electrons % 2}"
+            )
+
+    @property
+    def masses(self) -> Array:
+        masses: Array = atomic_masses[self.numbers]
+        return masses
+
+    def label(self, atom: int) -> str:
+        """An atom as chemists name it: "C1" for the first."""
+        return f"{chemical_symbols[self.numbers[atom]]}{atom + 1}"
+
+    def atoms(self, positions: Array) -> Atoms:
+        info = {"charge": self.charge, "multiplicity": self.multiplicity}
+        return Atoms(self.numbers, positions, info=info)
+
+
+@dataclass(frozen=True, eq=False)
+class Reaction:
+    """Two structures in one atom order."""
+
+    name: str
+    system: System
+    reactant: Array
+    product: Array
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading it, in words for the user."""

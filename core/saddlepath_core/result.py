@@ -1,0 +1,140 @@
+"""What comes out of the workflow. All positions are in the input reactant's atom order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ase import Atoms
+
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.reaction import Reaction, System
+from saddlepath_core.units import KCAL_PER_EV
+
+Status = Literal["verified", "multistep", "barrierless", "unverified", "failed"]
+STAGES = ("load", "prepare", "search", "verify", "thermochemistry", "correct")
+Bond = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Gradient calls and CPU seconds."""
+
+    calls: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class StationaryPoint:
+    """A minimum or a saddle."""
+
+    positions: Array
+    energy: float
+    max_force: float
+    hessian: Array | None = None
+    """(3 atoms, 3 atoms), in eV/Å²."""
+    wavenumbers: Array | None = None
+    """Ascending, in cm⁻¹, without rigid motions. An imaginary one is negative."""
+    mode: Array | None = None
+    """A saddle's imaginary mode as a unit Cartesian displacement, toward the product."""
+    diradical: bool = False
+    """Whether a tiny gap or fractional occupations make a diradical likely."""
+
+
+@dataclass(frozen=True, eq=False)
+class Molecule:
+    """One molecule of a side, relaxed alone."""
+
+    atoms: Indices
+    """Where its atoms stand in the reaction's order."""
+    system: System
+    minimum: StationaryPoint
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Structures along a path, from the reactant's side to the product's."""
+
+    frames: Array
+    energies: Array
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try on the ladder of search methods."""
+
+    method: str
+    outcome: str
+    calls: int
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The answer for one reaction. Its barriers are None unless the status vouches for them."""
+
+    reaction: Reaction
+    status: Status
+    reason: str
+    level: str
+    """The level of theory of every energy and geometry here."""
+    reactant_minimum: StationaryPoint | None = None
+    product_minimum: StationaryPoint | None = None
+    saddle: StationaryPoint | None = None
+    """The TS if verified; else the best saddle found, for the user to rescue."""
+    irc: Profile | None = None
+    """The saddle's IRC. Its first and last frames are the relaxed ends."""
+    reactant_molecules: tuple[Molecule, ...] = ()
+    """The reactant's molecules apart. Empty if their charges or spins could not be told."""
+    bonds_made: tuple[Bond, ...] = ()
+    bonds_broken: tuple[Bond, ...] = ()
+    notes: tuple[str, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    cost: Mapping[str, Cost] = field(default_factory=lambda: dict.fromkeys(STAGES, Cost()))
+
+    @property
+    def reactant(self) -> Atoms | None:
+        """The relaxed reactant."""
+        return self._atoms(self.reactant_minimum)
+
+    @property
+    def product(self) -> Atoms | None:
+        """The relaxed product."""
+        return self._atoms(self.product_minimum)
+
+    @property
+    def ts(self) -> Atoms | None:
+        """The transition state, if verified."""
+        return self._atoms(self._verified_saddle)
+
+    @property
+    def barrier_kcal(self) -> float | None:
+        """Electronic ΔE‡ from the relaxed reactant."""
+        return _rise_kcal(self._verified_saddle, self.reactant_minimum)
+
+    @property
+    def reverse_barrier_kcal(self) -> float | None:
+        """Electronic ΔE‡ from the relaxed product."""
+        return _rise_kcal(self._verified_saddle, self.product_minimum)
+
+    @property
+    def separated_barrier_kcal(self) -> float | None:
+        """Electronic ΔE‡ from the reactant's molecules, relaxed apart."""
+        return _rise_kcal(self._verified_saddle, *(m.minimum for m in self.reactant_molecules))
+
+    @property
+    def reaction_energy_kcal(self) -> float | None:
+        """Electronic ΔE between the relaxed endpoints."""
+        return _rise_kcal(self.product_minimum, self.reactant_minimum)
+
+    @property
+    def _verified_saddle(self) -> StationaryPoint | None:
+        return self.saddle if self.status == "verified" else None
+
+    def _atoms(self, point: StationaryPoint | None) -> Atoms | None:
+        return None if point is None else self.reaction.system.atoms(point.positions)
+
+
+def _rise_kcal(top: StationaryPoint | None, *base: StationaryPoint | None) -> float | None:
+    energies = [point.energy for point in base if point is not None]
+    if top is None or not energies:
+        return None
+    return (top.energy - sum(energies)) * KCAL_PER_EV

@@ -1,0 +1,8 @@
+"""Conversions from the internal units (CODATA 2018)."""
+
+KCAL_PER_EV = 23.060547830619
+KJ_PER_EV = 96.485332123310
+EV_PER_HARTREE = 27.211386245988
+ANGSTROM_PER_BOHR = 0.529177210903
+# cm⁻¹ for a mass-weighted curvature of 1 eV/(Å² amu).
+WAVENUMBER_PER_ROOT_CURVATURE = 521.47089837

@@ -1,0 +1,1 @@
+"""Built-in plugins. The app reaches them only through `catalogue`, their entry point."""

@@ -1,0 +1,57 @@
+"""The entry point: descriptors of the built-in plugins. It imports nothing heavy."""
+
+from collections.abc import Iterator
+
+from saddlepath_core.hooks import Plugin, hookimpl
+from saddlepath_plugins.interpolators.options import ChainOptions
+from saddlepath_plugins.potentials.options import XtbOptions
+
+
+@hookimpl
+def saddlepath_plugins() -> Iterator[Plugin]:
+    yield Plugin(
+        api=1,
+        kind="potential",
+        name="xtb",
+        summary="GFN1-xTB and GFN2-xTB, through tblite.",
+        factory="saddlepath_plugins.potentials.xtb:Xtb",
+        options=XtbOptions,
+    )
+    yield Plugin(
+        api=1,
+        kind="interpolator",
+        name="linear",
+        summary="The straight line in Cartesian coordinates.",
+        factory="saddlepath_plugins.interpolators.linear:Linear",
+    )
+    yield Plugin(
+        api=1,
+        kind="interpolator",
+        name="idpp",
+        summary="Image-dependent pair potential: interatomic distances change evenly.",
+        factory="saddlepath_plugins.interpolators.idpp:Idpp",
+        options=ChainOptions,
+    )
+    yield Plugin(
+        api=1,
+        kind="interpolator",
+        name="geodesic",
+        summary="The shortest path in scaled interatomic distances.",
+        factory="saddlepath_plugins.interpolators.geodesic:Geodesic",
+        options=ChainOptions,
+    )
+    yield Plugin(
+        api=1,
+        kind="optimizer",
+        name="internal",
+        summary="Quasi-Newton steps in redundant internal coordinates.",
+        factory="saddlepath_plugins.optimizers.internal:InternalOptimizer",
+    )
+    yield Plugin(
+        api=1,
+        kind="optimizer",
+        name="sella",
+        summary="Sella, in internal coordinates.",
+        factory="saddlepath_plugins.optimizers.sella:SellaOptimizer",
+        install='pip install "saddlepath[sella]"',
+    )

@@ -1,0 +1,1 @@
+"""Interpolators: paths from geometry alone."""

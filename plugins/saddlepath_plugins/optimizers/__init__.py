@@ -1,0 +1,1 @@
+"""Optimizers for minima and saddles."""

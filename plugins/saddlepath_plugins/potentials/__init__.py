@@ -1,0 +1,1 @@
+"""Potentials: the energy and gradient of structures."""

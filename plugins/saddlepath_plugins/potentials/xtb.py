@@ -1,0 +1,129 @@
+"""GFN1-xTB and GFN2-xTB through tblite."""
+
+import numpy as np
+from ase.units import kB
+from tblite.exceptions import TBLiteRuntimeError
+from tblite.interface import Calculator, Result
+
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.errors import ConvergenceError, UnsupportedError
+from saddlepath_core.interfaces.potential import (
+    Domain,
+    ElectronicStructure,
+    Point,
+    Potential,
+    Surface,
+)
+from saddlepath_core.reaction import System
+from saddlepath_core.units import ANGSTROM_PER_BOHR, EV_PER_HARTREE
+from saddlepath_plugins.potentials.options import XtbOptions
+
+_NAMES = {"gfn1": "GFN1-xTB", "gfn2": "GFN2-xTB"}
+_MAX_CYCLES = 80  # an SCF that needs more is oscillating, and a retry is quicker
+_RETRY_CYCLES = 400
+_RETRY_DAMPING = 0.1
+_RETRY_TEMPERATURES = (5000.0, 1500.0)  # K; smearing steadies a small gap, then is taken away
+
+
+class Xtb(Potential):
+    domain = Domain(frozenset(range(1, 87)), charged=True, open_shell=True)
+
+    def __init__(self, options: XtbOptions) -> None:
+        self._options = options
+
+    def level(self, system: System) -> str:
+        level = _NAMES[self._options.method]
+        temperature = self._options.electronic_temperature
+        if temperature != XtbOptions().electronic_temperature:
+            level += f" (electrons at {temperature:g} K)"
+        return level
+
+    def surface(self, system: System) -> Surface:
+        return _XtbSurface(system, self._options)
+
+    def check(self, system: System) -> None:
+        super().check(system)
+        # tblite fills whatever orbitals it has and drops the other electrons without a word.
+        electrons = _valence_electrons(system.numbers) - system.charge
+        unpaired = system.multiplicity - 1
+        apart = 5.0 * np.arange(len(system.numbers))[:, None] * np.ones(3)
+        orbitals = len(_calculator(system, self._options, apart).get("orbital-map"))
+        if not unpaired <= electrons <= 2 * orbitals - unpaired or (electrons - unpaired) % 2:
+            raise UnsupportedError(
+                f"{self.level(system)} cannot hold charge {system.charge} and multiplicity "
+                f"{system.multiplicity}: that is {electrons} valence electrons "
+                f"in {orbitals} orbitals"
+            )
+
+
+def _valence_electrons(numbers: Indices) -> int:
+    """xTB freezes closed d shells from group 12 on, and the whole f shell."""
+    first_of_block = np.array([1, 3, 11, 19, 30, 37, 48, 55, 72, 80])
+    core = np.array([0, 2, 10, 18, 28, 36, 46, 54, 68, 78])
+    valence = numbers - core[np.searchsorted(first_of_block, numbers, side="right") - 1]
+    return int(np.where((numbers >= 57) & (numbers <= 71), 3, valence).sum())
+
+
+def _calculator(system: System, options: XtbOptions, positions: Array) -> Calculator:
+    calculator = Calculator(
+        _NAMES[options.method],
+        system.numbers,
+        positions / ANGSTROM_PER_BOHR,
+        charge=system.charge,
+        uhf=system.multiplicity - 1,
+        logger=lambda _: None,  # it would print to stdout, where results go
+    )
+    calculator.set("verbosity", 0)
+    calculator.set("max-iter", _MAX_CYCLES)
+    _set_temperature(calculator, options.electronic_temperature)
+    return calculator
+
+
+def _set_temperature(calculator: Calculator, kelvin: float) -> None:
+    calculator.set("temperature", kB * kelvin / EV_PER_HARTREE)
+
+
+class _XtbSurface(Surface):
+    def __init__(self, system: System, options: XtbOptions) -> None:
+        super().__init__(system)
+        self._options = options
+        self._calculator: Calculator | None = None
+        self._wavefunction = Result()
+
+    def evaluate(self, positions: Array) -> Point:
+        try:
+            if self._calculator is None:
+                self._calculator = _calculator(self.system, self._options, positions)
+            else:
+                self._calculator.update(positions / ANGSTROM_PER_BOHR)
+            self._calculator.singlepoint(self._wavefunction)
+        except TBLiteRuntimeError:
+            self._wavefunction = Result()
+            self._wavefunction = self._anneal(positions)
+        energy = float(self._wavefunction.get("energy")) * EV_PER_HARTREE
+        gradient = self._wavefunction.get("gradient") * (EV_PER_HARTREE / ANGSTROM_PER_BOHR)
+        if not np.isfinite(energy + gradient.sum()):
+            self._wavefunction = Result()
+            raise ConvergenceError("xTB gave no finite energy")
+        return Point(positions, energy, gradient)
+
+    def _anneal(self, positions: Array) -> Result:
+        wavefunction = Result()
+        try:
+            calculator = _calculator(self.system, self._options, positions)
+            calculator.set("max-iter", _RETRY_CYCLES)
+            calculator.set("mixer-damping", _RETRY_DAMPING)
+            for kelvin in (*_RETRY_TEMPERATURES, self._options.electronic_temperature):
+                _set_temperature(calculator, kelvin)
+                calculator.singlepoint(wavefunction)
+        except TBLiteRuntimeError as error:
+            raise ConvergenceError(f"xTB failed, even with damping and smearing: {error}") from None
+        return wavefunction
+
+    def electronic_structure(self) -> ElectronicStructure:
+        occupations = np.atleast_2d(self._wavefunction.get("orbital-occupations")).sum(axis=0)
+        return ElectronicStructure(
+            charges=self._wavefunction.get("charges"),
+            orbital_energies=self._wavefunction.get("orbital-energies") * EV_PER_HARTREE,
+            occupations=occupations,
+        )
