@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from saddlepath_core.hooks import Plugin, hookimpl
+from saddlepath_plugins.datasets import catalogue as datasets
 from saddlepath_plugins.interpolators.options import ChainOptions
+from saddlepath_plugins.metrics import catalogue as metrics
+from saddlepath_plugins.path_models.mepin import catalogue as mepin
 from saddlepath_plugins.potentials.options import XtbOptions
 
 
@@ -53,5 +56,8 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="sella",
         summary="Sella, in internal coordinates.",
         factory="saddlepath_plugins.optimizers.sella:SellaOptimizer",
-        install='pip install "saddlepath[sella]"',
+        install="pip install sella",
     )
+    yield from mepin.PLUGINS
+    yield from metrics.PLUGINS
+    yield from datasets.PLUGINS

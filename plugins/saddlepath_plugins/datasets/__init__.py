@@ -1,0 +1,1 @@
+"""Data sets: reactions from a published layout."""

@@ -1,0 +1,1 @@
+"""Metrics: a number from a prediction and a reference."""

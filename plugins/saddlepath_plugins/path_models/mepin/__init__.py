@@ -1,0 +1,1 @@
+"""MEPIN: an interpolation plus a learned deviation."""

@@ -1,0 +1,5 @@
+"""Descriptors."""
+
+from saddlepath_core.hooks import Plugin
+
+PLUGINS: tuple[Plugin, ...] = ()
