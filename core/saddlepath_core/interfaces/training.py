@@ -1,0 +1,61 @@
+"""Trainers: the app prepares the records, and the plugin turns them into weights."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from saddlepath_core.interfaces.dataset import Record
+from saddlepath_core.interfaces.potential import Potential
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far training has come."""
+
+    fraction: float
+    """From 0 to 1."""
+    scores: Mapping[str, float]
+    validation: bool = False
+    """Whether the scores are a validation's, which are shown on a line that stays."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingJob:
+    """One run of training."""
+
+    train: Sequence[Record]
+    validation: Sequence[Record]
+    data: str
+    """What the records are, in words, for the model's card."""
+    potential: Callable[[], Potential]
+    """Builds the potential. It can be sent to a worker process and called there."""
+    output: Path
+    """The weights to write (`.safetensors`), with their card beside them."""
+    initial_weights: Path | None = None
+    """Weights to fine-tune."""
+    resume: bool = False
+    """Whether to go on from `checkpoint`."""
+    minutes: float | None = None
+    """A wall-clock budget, into which the trainer fits its schedule."""
+    jobs: int = 1
+    """Worker processes."""
+    device: str = "auto"
+    """`cpu`, `cuda`, `cuda:1` and so on; `auto` is CUDA where there is one."""
+    seed: int = 0
+    report: Callable[[Progress], None] = lambda _: None
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.output.with_suffix(".checkpoint.safetensors")
+
+
+class Trainer(ABC):
+    """Named by `Plugin.trainer`, and built like the plugin itself: `callable(options, **needs)`."""
+
+    @abstractmethod
+    def train(self, job: TrainingJob) -> Mapping[str, float]:
+        """Writes `job.output` and returns its validation scores.
+
+        Raises `InputError` for records that lack what it needs, such as an IRC.
+        """

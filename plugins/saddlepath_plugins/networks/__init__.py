@@ -1,0 +1,1 @@
+"""What the learned models share: graphs, neighbour sums and weights files."""
