@@ -1,0 +1,54 @@
+"""The `saddlepath` command. A subcommand's module is imported only when it is called."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from saddlepath_core.errors import InputError, MissingResourceError, SaddlepathError
+from saddlepath_registry.spelling import unknown_name
+
+# Each is `saddlepath.cli.NAME:NAME`. The summaries stand here so that --help imports none of them.
+COMMANDS = {
+    "run": "Find and verify transition states.",
+    "path": "Predict reaction paths, with no energy calls.",
+    "query": "List stored runs.",
+    "show": "Show one stored run, or write its structures to files.",
+    "plugins": "List the installed plugins and their options.",
+    "dataset": "Curate reactions for training.",
+    "train": "Train a model.",
+    "evaluate": "Compare path methods on reference reactions.",
+}
+EXIT_NO_ANSWER = 1
+EXIT_BAD_INPUT = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise click.UsageError(str(unknown_name("command", cmd_name, COMMANDS)), ctx)
+        command: click.Command = resolve_name(f"{__name__}.{cmd_name}:{cmd_name}")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SaddlepathError as error:
+            click.echo(f"Error: {error}", err=True)
+            refused = isinstance(error, InputError | MissingResourceError)
+            ctx.exit(EXIT_BAD_INPUT if refused else EXIT_NO_ANSWER)
+
+
+@click.group("saddlepath", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="saddlepath")
+def main() -> None:
+    """From a reactant and a product to a verified transition state."""

@@ -1,0 +1,144 @@
+"""The config: a YAML file and overrides, merged and validated before anything heavy loads."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from saddlepath.workflow.components import SearchOptions
+from saddlepath_core.errors import InputError
+from saddlepath_core.hooks import option
+from saddlepath_registry.discovery import Selection, discover, parse_options
+from saddlepath_registry.discovery.catalogue import NONE
+from saddlepath_registry.spelling import unknown_name
+
+DEFAULT_PATH = "geodesic"
+DEFAULT_PLUGINS = {"potential": "xtb", "path": DEFAULT_PATH, "optimizer": "internal"}
+OPTIONAL_STAGES = ("corrector", "thermochemistry")
+
+Settings = dict[str, Any]
+"""Nested plain values, as the user wrote them."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Settings that change no result, and so are no part of a run's key."""
+
+    max_atoms: int = option(300, "Larger reactions are refused.")
+    jobs: int = option(1, "Worker processes for a batch.")
+
+    def __post_init__(self) -> None:
+        if min(self.max_atoms, self.jobs) < 1:
+            raise InputError("max_atoms and jobs must be at least 1")
+
+
+@dataclass(frozen=True)
+class Config:
+    potential: Selection
+    path: Selection
+    optimizer: Selection
+    search: SearchOptions
+    limits: Limits
+
+    def resolved(self) -> Settings:
+        """Everything that can change a result, with the defaults spelt out."""
+        return {
+            "potential": self.potential.settings(),
+            "path": self.path.settings(),
+            "optimizer": self.optimizer.settings(),
+            "search": asdict(self.search),
+            **{stage: {"name": NONE} for stage in OPTIONAL_STAGES},
+        }
+
+
+def parse_config(settings: Settings) -> Config:
+    limits = [field.name for field in fields(Limits)]
+    known = [*DEFAULT_PLUGINS, *OPTIONAL_STAGES, "search", *limits]
+    for key in settings:
+        if key not in known:
+            raise unknown_name("config key", key, known)
+    for stage in OPTIONAL_STAGES:
+        name, options = _name_and_options(settings, stage, NONE)
+        if name != NONE:
+            raise unknown_name(stage, name, [NONE])
+        if options:
+            raise InputError(f"{stage}={NONE} takes no options; got {', '.join(options)}")
+    return Config(
+        potential=select(settings, "potential"),
+        path=select(settings, "path"),
+        optimizer=select(settings, "optimizer"),
+        search=parse_options(SearchOptions, settings.get("search", {}), "search"),
+        limits=parse_options(Limits, {key: settings[key] for key in limits if key in settings}),
+    )
+
+
+def select(settings: Settings, kind: str, default: str | None = None) -> Selection:
+    """The plugin that the section `kind` names, with its options validated."""
+    name, options = _name_and_options(settings, kind, default or DEFAULT_PLUGINS[kind])
+    return discover().select(kind, name, options)
+
+
+def read_settings(
+    file: str | PathLike[str] | None = None, overrides: Iterable[str | Mapping[str, Any]] = ()
+) -> Settings:
+    """Merges a YAML file with overrides, each `"dotted.key=value"` or a mapping. The last wins."""
+    settings = {} if file is None else _merge({}, _read_file(Path(file)))
+    for override in overrides:
+        layer = _read_assignment(override) if isinstance(override, str) else override
+        settings = _merge(settings, layer)
+    return settings
+
+
+def _name_and_options(settings: Settings, key: str, default: str) -> tuple[str, Settings]:
+    options = _as_section(settings.get(key, {}))
+    name = options.pop("name", default)
+    return NONE if name is None else str(name), options
+
+
+def _as_section(value: Any) -> Settings:
+    """A bare name is short for `.name`."""
+    return dict(value) if isinstance(value, Mapping) else {"name": value}
+
+
+def _merge(settings: Settings, layer: Mapping[str, Any]) -> Settings:
+    merged = dict(settings)
+    for key, value in ((str(key), value) for key, value in layer.items()):
+        if not isinstance(value, Mapping) and not isinstance(merged.get(key), Mapping):
+            merged[key] = value
+            continue
+        old, new = _as_section(merged.get(key, {})), _as_section(value)
+        if "name" in old and "name" in new and old["name"] != new["name"]:
+            old = {}  # options written for one plugin mean nothing to the next
+        merged[key] = _merge(old, new)
+    return merged
+
+
+def _read_file(path: Path) -> Settings:
+    from omegaconf import OmegaConf
+
+    try:
+        content = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
+    except Exception as error:  # the OS, the codec, YAML and OmegaConf share no base class
+        raise InputError(f"{path}: cannot read this config: {_one_line(error)}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: a config holds lines such as 'potential: xtb'")
+    return {str(key): value for key, value in content.items()}
+
+
+def _read_assignment(text: str) -> Settings:
+    from omegaconf import OmegaConf
+
+    key, _, value = text.partition("=")
+    if not key.strip() or not value.strip():
+        raise InputError(f"--set {text!r}: write key=value, such as potential.method=gfn1")
+    try:
+        content = OmegaConf.to_container(OmegaConf.from_dotlist([f"{key.strip()}={value}"]))
+    except Exception as error:
+        raise InputError(f"--set {text!r}: cannot read this: {_one_line(error)}") from None
+    assert isinstance(content, dict)
+    return {str(key): value for key, value in content.items()}
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())

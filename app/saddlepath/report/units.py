@@ -1,0 +1,21 @@
+"""The energy units that people read."""
+
+from typing import NamedTuple
+
+from saddlepath_core.units import KCAL_PER_EV, KJ_PER_EV
+
+
+class Unit(NamedTuple):
+    label: str
+    per_kcal: float
+    decimals: int
+
+    def number(self, kcal: float) -> str:
+        return f"{kcal * self.per_kcal:z.{self.decimals}f}"
+
+
+UNITS = {
+    "kcal": Unit("kcal/mol", 1.0, 1),
+    "kj": Unit("kJ/mol", KJ_PER_EV / KCAL_PER_EV, 1),
+    "ev": Unit("eV", 1 / KCAL_PER_EV, 3),
+}

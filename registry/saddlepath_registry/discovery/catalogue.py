@@ -1,0 +1,123 @@
+"""The installed plugins, and how a descriptor becomes a component."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from saddlepath_core.errors import InputError, MissingResourceError
+from saddlepath_core.hooks import Kind, Plugin
+from saddlepath_registry.discovery.options import parse_options
+from saddlepath_registry.spelling import unknown_name
+
+NONE = "none"
+"""Turns an optional stage off, so no plugin may take this name."""
+
+
+def name_space(kind: str) -> str:
+    """Interpolators and path models are interchangeable, so one name space serves both."""
+    return "path" if kind in ("interpolator", "path_model") else kind
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A plugin with validated options. Nothing heavy has been imported yet."""
+
+    plugin: Plugin
+    options: Any
+
+    def settings(self) -> dict[str, Any]:
+        """As a config would spell it out, defaults included."""
+        return {"name": self.plugin.name, **asdict(self.options)}
+
+
+class Catalogue:
+    """Descriptors by name. Wherever a kind is asked for, "path" stands for both kinds of path."""
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        """One line for each plugin that was left out."""
+        self._plugins: dict[tuple[str, str], Plugin] = {}
+        self._origins: dict[tuple[str, str], str] = {}
+
+    def add(self, plugin: Plugin, origin: str) -> None:
+        """The first to claim a name keeps it."""
+        key = (name_space(plugin.kind), plugin.name)
+        if key in self._plugins or plugin.name == NONE:
+            owner = self._origins.get(key, "saddlepath")
+            self.problems.append(
+                f"{origin}: the {plugin.kind} {plugin.name!r} is left out: {owner} has that name"
+            )
+        else:
+            self._plugins[key], self._origins[key] = plugin, origin
+
+    def plugins(self, kind: str | None = None) -> list[Plugin]:
+        """All plugins, or those of one name space."""
+        return [
+            plugin
+            for (space, _), plugin in self._plugins.items()
+            if kind is None or space == name_space(kind)
+        ]
+
+    def origin(self, plugin: Plugin) -> str:
+        """The distribution that a plugin came from, with its version."""
+        return self._origins[name_space(plugin.kind), plugin.name]
+
+    def find(self, kind: str, name: str) -> Plugin:
+        space = name_space(kind)
+        if plugin := self._plugins.get((space, name)):
+            return plugin
+        error = unknown_name(space, name, (plugin.name for plugin in self.plugins(kind)))
+        if self.problems:
+            raise InputError(f"{error} Some plugins did not load: {'; '.join(self.problems)}")
+        raise error
+
+    def select(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Selection:
+        """Finds a plugin and validates its options, without importing it."""
+        plugin = self.find(kind, name)
+        return Selection(plugin, parse_options(plugin.options, options or {}, name_space(kind)))
+
+    def build(self, selection: Selection) -> Any:
+        """Imports the plugin and makes a new component."""
+        return self._build(selection, ())
+
+    def needs(self, plugin: Plugin) -> dict[str, Any]:
+        """The components that a plugin asks to be handed, by keyword."""
+        return self._needs(plugin, ())
+
+    def trainer(self, plugin: Plugin) -> Any:
+        """Imports what the descriptor names as its trainer."""
+        if plugin.trainer is None:
+            raise InputError(f"the {plugin.kind} {plugin.name!r} cannot be trained")
+        try:
+            return resolve_name(plugin.trainer)
+        except (ImportError, AttributeError) as error:
+            raise _unavailable(plugin, error) from error
+
+    def _build(self, selection: Selection, waiting: tuple[tuple[Kind, str], ...]) -> Any:
+        plugin = selection.plugin
+        needs = self._needs(plugin, waiting)
+        try:
+            factory = resolve_name(plugin.factory)
+        except Exception as error:  # importing a stranger's module can raise anything
+            raise _unavailable(plugin, error) from error
+        try:
+            return factory(selection.options, **needs)
+        except ImportError as error:
+            raise _unavailable(plugin, error) from error
+
+    def _needs(self, plugin: Plugin, waiting: tuple[tuple[Kind, str], ...]) -> dict[str, Any]:
+        if (plugin.kind, plugin.name) in waiting:
+            chain = " -> ".join(name for _, name in waiting)
+            raise MissingResourceError(f"plugins need each other: {chain} -> {plugin.name}")
+        return {
+            keyword: self._build(self.select(kind, name), (*waiting, (plugin.kind, plugin.name)))
+            for keyword, (kind, name) in plugin.needs.items()
+        }
+
+
+def _unavailable(plugin: Plugin, error: Exception) -> MissingResourceError:
+    message = f"the {plugin.kind} {plugin.name!r} cannot be loaded: {error}"
+    if plugin.install and isinstance(error, ImportError):
+        message += f". Install what it needs with: {plugin.install}"
+    return MissingResourceError(message)
