@@ -14,6 +14,7 @@ from saddlepath_core.arrays import Array
 
 _FIRST_DAMPING = 0.05
 _LEAST_DAMPING = 1e-4  # keeps the single-precision factorisation safe
+_MOST_DAMPING = 1e3
 _MAX_ITERATIONS = 60
 
 
@@ -98,7 +99,8 @@ def relax_chain(
         gain = cost - trial_cost
         if gain > 0:
             current, model, cost = trial, trial_model, trial_cost
-        if abs(gain) <= tolerance * cost and damping < _FIRST_DAMPING:
+        stalled = damping > _MOST_DAMPING
+        if stalled or (abs(gain) <= tolerance * cost and damping < _FIRST_DAMPING):
             break
         damping = max(damping / 4, _LEAST_DAMPING) if gain > 0 else damping * 8
     relaxed: Array = current.transpose(0, 2, 1) + origin
