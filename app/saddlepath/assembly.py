@@ -1,0 +1,25 @@
+"""From a validated config to the components that the workflow is handed."""
+
+from saddlepath.config import Config
+from saddlepath.workflow.components import FALLBACK_PATHS, Components
+from saddlepath_core.interfaces.path import Interpolator
+from saddlepath_registry.discovery import Selection, discover
+
+
+def build_components(config: Config) -> Components:
+    """Imports and builds the chosen plugins. Raises `MissingResourceError` if one cannot load."""
+    catalogue = discover()
+    return Components(
+        potential=catalogue.build(config.potential),
+        optimizer=catalogue.build(config.optimizer),
+        path=config.path.plugin.name,
+        paths=build_paths(config.path),
+    )
+
+
+def build_paths(chosen: Selection) -> dict[str, Interpolator]:
+    """The chosen path method and the fallbacks, by name."""
+    catalogue = discover()
+    selections = {name: catalogue.select("path", name) for name in FALLBACK_PATHS}
+    selections[chosen.plugin.name] = chosen
+    return {name: catalogue.build(selection) for name, selection in selections.items()}
