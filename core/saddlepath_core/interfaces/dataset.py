@@ -10,12 +10,14 @@ from ase import Atoms
 from saddlepath_core.arrays import Array
 from saddlepath_core.reaction import Reaction
 
+SPLITS = ("train", "val", "test")
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     """One published reaction. Its structures need not share an atom order.
 
-    A structure's `info` may hold `charge`, `multiplicity` and `dft_energy` (eV).
+    A structure's `info` may hold `charge` and `multiplicity`.
     """
 
     name: str
@@ -23,8 +25,8 @@ class Entry:
     """One structure for the whole side, or one for each molecule."""
     product: tuple[Atoms, ...]
     ts: Atoms | None = None
-    irc: tuple[Atoms, ...] = ()
-    """From the reactant to the product, in the atom order of `ts`."""
+    irc: Array | None = None
+    """(frames, atoms, 3), either way round, in the atom order of `ts` or else of the reactant."""
     split: str | None = None
     """`train`, `val` or `test`, if the publisher chose one."""
     labels: Mapping[str, float] = field(default_factory=dict)
