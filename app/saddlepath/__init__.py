@@ -1,1 +1,32 @@
 """From a reactant and a product to a verified transition state."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from saddlepath.api import find_ts, predict_path
+    from saddlepath_core.errors import InputError, SaddlepathError
+    from saddlepath_core.result import Result
+    from saddlepath_registry.database import ReactionDatabase
+
+__all__ = ["InputError", "ReactionDatabase", "Result", "SaddlepathError", "find_ts", "predict_path"]
+
+# Imported on first use, so that `saddlepath --help` loads neither numpy nor SQLAlchemy.
+_HOMES = {
+    "InputError": "saddlepath_core.errors",
+    "ReactionDatabase": "saddlepath_registry.database",
+    "Result": "saddlepath_core.result",
+    "SaddlepathError": "saddlepath_core.errors",
+    "find_ts": "saddlepath.api",
+    "predict_path": "saddlepath.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,23 @@
+"""Writes output files, without harming any other."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from saddlepath_core.errors import InputError, SaddlepathError
+
+
+def check_output(path: Path, keep: Iterable[Path]) -> None:
+    """Refuses a file that cannot be written, or that is one of those to `keep`."""
+    if path.exists() and any(other.exists() and path.samefile(other) for other in keep):
+        raise InputError(f"{path}: this command reads that file. Write to another")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{path}: cannot write here. Create the folder, or choose another")
+
+
+def write_output(path: Path, chunks: Iterable[str]) -> None:
+    try:
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(chunks)
+    except OSError as error:
+        raise SaddlepathError(f"{path}: cannot write this file: {error.strerror}") from None

@@ -1,0 +1,47 @@
+"""What `run` and `path` share: reading their inputs, and showing progress."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from saddlepath.threads import start_no_threads
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from saddlepath.config import Config
+    from saddlepath.inputs.files import Batch
+    from saddlepath_core.reaction import Reaction
+
+_LOG_INTERVAL = 30.0  # s between updates of the bar when it goes to a log file
+
+
+def read_arguments(
+    *,
+    inputs: Sequence[Path],
+    name: str | None,
+    config_file: Path | None,
+    overrides: Iterable[str | Mapping[str, Any]],
+    **stated: Any,
+) -> tuple["Config", "Reaction | Batch"]:
+    """Takes what `input_options` and `config_options` add. Call it before numpy is imported."""
+    start_no_threads()
+
+    from saddlepath.cli.plugins import warn_of_broken_plugins
+    from saddlepath.config import parse_config, read_settings
+    from saddlepath.inputs.endpoints import ReadOptions
+    from saddlepath.inputs.files import read_inputs
+
+    config = parse_config(read_settings(config_file, overrides))
+    options = ReadOptions(max_atoms=config.limits.max_atoms, **stated)
+    reactions = read_inputs(inputs, options, name)
+    warn_of_broken_plugins()
+    return config, reactions
+
+
+def progress_bar(total: int) -> "tqdm[NoReturn]":
+    from tqdm import tqdm
+
+    interval = 0.1 if sys.stderr.isatty() else _LOG_INTERVAL
+    return tqdm(total=total, unit="reaction", mininterval=interval, miniters=1, smoothing=0)

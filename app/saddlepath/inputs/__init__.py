@@ -1,0 +1,1 @@
+"""From what users have, files or ASE `Atoms`, to a checked `Reaction`."""

@@ -1,0 +1,118 @@
+"""The charge and multiplicity of a reaction, from all that states them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from saddlepath.inputs.structure import Structure, label, whole_number
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.errors import InputError
+from saddlepath_core.geometry.bonds import bond_matrix
+from saddlepath_core.reaction import System
+
+_CARBENE_ANGLE = 150.0  # degrees; alkynes, nitriles and allenes are straighter
+_OPEN_D_OR_F_SHELL = frozenset([*range(21, 30), *range(39, 48), *range(57, 80), *range(89, 104)])
+
+Side = Sequence[Structure]
+
+
+def settle_state(
+    sides: Sequence[Side], charge: int | None, multiplicity: int | None
+) -> tuple[System, tuple[str, ...]]:
+    """The system, and notes on what was assumed. Statements that disagree are refused.
+
+    Where a side is several structures, each states its own molecule's charge and spin.
+    """
+    charges = _agreed("charge", charge, [_charges(side) for side in sides], sides)
+    spins = _agreed("multiplicity", multiplicity, [_multiplicities(s) for s in sides], sides)
+    numbers = np.concatenate([structure.numbers for structure in sides[0]])
+    total = min(charges or {0})
+    system = System(numbers, total, min(spins or {_lowest_multiplicity(numbers, total)}))
+
+    notes = []
+    if not charges:
+        notes.append("no charge was given: assumed 0 (--charge sets it)")
+    if len(spins) > 1:
+        notes.append(
+            f"the molecules' spins allow the multiplicities {_listed(spins)}: assumed the lowest "
+            "(--multiplicity sets it)"
+        )
+    elif not spins:
+        notes.append(_spin_note(system, sides))
+    return system, tuple(notes)
+
+
+def _agreed(
+    what: str, option: int | None, allowed: list[set[int]], sides: Sequence[Side]
+) -> set[int]:
+    """The values that the option and both sides allow. An empty set stands for no statement."""
+    claims = [
+        (f"the {role} ({side[0].source})", values)
+        for role, side, values in zip(("reactant", "product"), sides, allowed, strict=True)
+        if values
+    ]
+    if (value := whole_number(option, what)) is not None:
+        claims.append((f"--{what}", {value}))
+    if not claims:
+        return set()
+    if common := set.intersection(*(values for _, values in claims)):
+        return common
+    told = ", ".join(f"{who} says {_listed(values)}" for who, values in claims)
+    raise InputError(f"the {what} is stated in different ways: {told}. Make them agree")
+
+
+def _charges(side: Side) -> set[int]:
+    stated = [structure.charge for structure in side if structure.charge is not None]
+    return {sum(stated)} if stated else set()
+
+
+def _multiplicities(side: Side) -> set[int]:
+    """Spins S1 and S2 couple to each S from |S1 − S2| to S1 + S2."""
+    if all(structure.multiplicity is None for structure in side):
+        return set()
+    coupled = {1}
+    for molecule in side:
+        own = molecule.multiplicity
+        if own is None:
+            own = _lowest_multiplicity(molecule.numbers, molecule.charge or 0)
+        if own < 1:
+            raise InputError(f"a multiplicity is 2S + 1, so at least 1, not {own}")
+        coupled = {total for m in coupled for total in range(abs(m - own) + 1, m + own, 2)}
+    return coupled
+
+
+def _lowest_multiplicity(numbers: Indices, charge: int) -> int:
+    return 1 + (int(numbers.sum()) - charge) % 2
+
+
+def _listed(values: set[int]) -> str:
+    return " or ".join(map(str, sorted(values)))
+
+
+def _spin_note(system: System, sides: Sequence[Side]) -> str:
+    if system.multiplicity == 2:
+        note = "no multiplicity was given and the electron count is odd: assumed a doublet"
+    else:
+        note = "no multiplicity was given: assumed a singlet, the lowest"
+    doubts = (_spin_doubt(each.numbers, each.positions) for side in sides for each in side)
+    if doubt := next(filter(None, doubts), None):
+        note += f", but {doubt}"
+    return f"{note} (--multiplicity sets it)"
+
+
+def _spin_doubt(numbers: Indices, positions: Array) -> str | None:
+    """Why the ground state may have more unpaired electrons than the fewest."""
+    bonds = bond_matrix(numbers, positions)
+    valence = bonds.sum(axis=1)
+    terminal_oxygen = (numbers == 8) & (valence == 1)
+    if bonds[np.ix_(terminal_oxygen, terminal_oxygen)].any():
+        return "the ground state of O2 is a triplet"
+    for atom in np.flatnonzero((numbers == 6) & (valence == 2)).tolist():
+        arms = positions[bonds[atom]] - positions[atom]
+        cosine = arms[0] @ arms[1] / np.linalg.norm(arms, axis=1).prod()
+        if cosine > np.cos(np.radians(_CARBENE_ANGLE)):
+            return f"{label(numbers, atom)} looks like a carbene, which may have a higher spin"
+    for atom, number in enumerate(numbers):
+        if number in _OPEN_D_OR_F_SHELL:
+            return f"{label(numbers, atom)} may have a higher spin"
+    return None

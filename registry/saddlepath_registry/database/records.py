@@ -1,0 +1,229 @@
+"""A `Result` as rows, and back."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from ase import Atoms
+from ase.data import chemical_symbols
+from sqlalchemy import Connection, Row, Table, select
+
+from saddlepath_core.reaction import Reaction, System
+from saddlepath_core.result import Attempt, Cost, Molecule, Profile, Result, StationaryPoint
+from saddlepath_registry.database.schema import (
+    bond_changes,
+    hessians,
+    paths,
+    points,
+    provenance,
+    reactions,
+    runs,
+)
+
+_POINT_ROLES = {"reactant": "reactant_minimum", "product": "product_minimum", "saddle": "saddle"}
+_MOLECULE_ROLE = "reactant_molecule"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a run was made."""
+
+    config: Mapping[str, Any]
+    """Resolved, with the defaults spelt out."""
+    weights: Mapping[str, str]
+    """The hash of each learned component's weights."""
+    versions: Mapping[str, str]
+    """Of saddlepath and what computed for it. They are no part of a run's key."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run(Result):
+    """A stored result."""
+
+    id: int
+    created: datetime
+    provenance: Provenance
+
+
+def run_key(reaction: Reaction, origin: Provenance) -> str:
+    """The same for the same input, config and weights."""
+    return _digest([_reaction_key(reaction), origin.config, origin.weights])
+
+
+def write_run(connection: Connection, result: Result, origin: Provenance) -> int:
+    """Returns the new run's id."""
+    reaction, system = result.reaction, result.reaction.system
+    reaction_id = _shared_row(
+        connection,
+        reactions,
+        key=_reaction_key(reaction),
+        name=reaction.name,
+        formula=Atoms(system.numbers).get_chemical_formula(),
+        atoms=len(system.numbers),
+        charge=system.charge,
+        multiplicity=system.multiplicity,
+        solvent=system.solvent,
+        notes=reaction.notes,
+        numbers=system.numbers,
+        reactant=reaction.reactant,
+        product=reaction.product,
+    )
+    made_by = asdict(origin)
+    run_id = _insert(
+        connection,
+        runs,
+        key=run_key(reaction, origin),
+        reaction_id=reaction_id,
+        provenance_id=_shared_row(connection, provenance, key=_digest(made_by), **made_by),
+        created=datetime.now(UTC).replace(tzinfo=None),
+        status=result.status,
+        energy_level=result.level,
+        geometry_level=result.level,
+        barrier_kcal=result.barrier_kcal,
+        reverse_barrier_kcal=result.reverse_barrier_kcal,
+        separated_barrier_kcal=result.separated_barrier_kcal,
+        reaction_energy_kcal=result.reaction_energy_kcal,
+        imaginary_cm=imaginary_cm(result),
+        diradical=result.saddle is not None and bool(result.saddle.diradical),
+        calls=sum(cost.calls for cost in result.cost.values()),
+        seconds=sum(cost.seconds for stage, cost in result.cost.items() if stage != "load"),
+        reason=result.reason,
+        notes=result.notes,
+        attempts=[asdict(attempt) for attempt in result.attempts],
+        cost={stage: asdict(cost) for stage, cost in result.cost.items()},
+    )
+    _write_parts(connection, run_id, result)
+    return run_id
+
+
+def read_run(connection: Connection, run_id: int) -> Run:
+    run = _row(connection, runs, run_id)
+    reaction = _row(connection, reactions, run.reaction_id)
+    origin = _row(connection, provenance, run.provenance_id)
+    system = System(reaction.numbers, reaction.charge, reaction.multiplicity, reaction.solvent)
+    irc = connection.execute(select(paths).filter_by(run_id=run_id, kind="irc")).one_or_none()
+    bonds = connection.execute(select(bond_changes).filter_by(run_id=run_id).order_by("id")).all()
+    return Run(
+        id=run.id,
+        created=run.created.replace(tzinfo=UTC),
+        provenance=Provenance(origin.config, origin.weights, origin.versions),
+        reaction=Reaction(
+            reaction.name, system, reaction.reactant, reaction.product, tuple(reaction.notes)
+        ),
+        status=run.status,
+        reason=run.reason,
+        level=run.energy_level,
+        irc=None if irc is None else Profile(irc.frames, irc.energies),
+        bonds_made=tuple((bond.first, bond.second) for bond in bonds if bond.made),
+        bonds_broken=tuple((bond.first, bond.second) for bond in bonds if not bond.made),
+        notes=tuple(run.notes),
+        attempts=tuple(Attempt(**attempt) for attempt in run.attempts),
+        cost={stage: Cost(**cost) for stage, cost in run.cost.items()},
+        **_read_points(connection, run_id, system),
+    )
+
+
+def imaginary_cm(result: Result) -> float | None:
+    """The size of a verified TS's imaginary wavenumber."""
+    if result.status != "verified" or result.saddle is None or result.saddle.wavenumbers is None:
+        return None
+    return -float(result.saddle.wavenumbers[0])
+
+
+def _write_parts(connection: Connection, run_id: int, result: Result) -> None:
+    for role, attribute in _POINT_ROLES.items():
+        if (point := getattr(result, attribute)) is not None:
+            _write_point(connection, point, run_id=run_id, role=role)
+    for molecule in result.reactant_molecules:
+        _write_point(
+            connection,
+            molecule.minimum,
+            run_id=run_id,
+            role=_MOLECULE_ROLE,
+            atoms=molecule.atoms,
+            charge=int(molecule.system.charge),
+            multiplicity=int(molecule.system.multiplicity),
+        )
+    if result.irc is not None:
+        _insert(connection, paths, run_id=run_id, kind="irc", **vars(result.irc))
+    numbers = result.reaction.system.numbers
+    for made, bonds in ((True, result.bonds_made), (False, result.bonds_broken)):
+        for first, second in bonds:
+            _insert(
+                connection,
+                bond_changes,
+                run_id=run_id,
+                made=made,
+                first=int(first),
+                second=int(second),
+                elements="-".join(sorted(chemical_symbols[numbers[i]] for i in (first, second))),
+            )
+
+
+def _write_point(connection: Connection, point: StationaryPoint, **columns: Any) -> None:
+    point_id = _insert(
+        connection,
+        points,
+        energy=float(point.energy),
+        max_force=float(point.max_force),
+        diradical=bool(point.diradical),
+        positions=point.positions,
+        wavenumbers=point.wavenumbers,
+        mode=point.mode,
+        **columns,
+    )
+    if point.hessian is not None:
+        _insert(connection, hessians, point_id=point_id, matrix=point.hessian)
+
+
+def _read_points(connection: Connection, run_id: int, system: System) -> dict[str, Any]:
+    """The fields of a `Result` that hold stationary points."""
+    query = select(points, hessians.c.matrix).outerjoin(hessians).where(points.c.run_id == run_id)
+    found: dict[str, Any] = {"reactant_molecules": ()}
+    for row in connection.execute(query.order_by(points.c.id)):
+        point = StationaryPoint(
+            positions=row.positions,
+            energy=row.energy,
+            max_force=row.max_force,
+            hessian=row.matrix,
+            wavenumbers=row.wavenumbers,
+            mode=row.mode,
+            diradical=row.diradical,
+        )
+        if row.role == _MOLECULE_ROLE:
+            numbers = system.numbers[row.atoms]
+            own = replace(system, numbers=numbers, charge=row.charge, multiplicity=row.multiplicity)
+            found["reactant_molecules"] += (Molecule(row.atoms, own, point),)
+        else:
+            found[_POINT_ROLES[row.role]] = point
+    return found
+
+
+def _reaction_key(reaction: Reaction) -> str:
+    system = reaction.system
+    state = [system.numbers.tolist(), system.charge, system.multiplicity, system.solvent]
+    ends = [reaction.reactant.tolist(), reaction.product.tolist()]
+    return _digest([reaction.name, state, ends])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _row(connection: Connection, table: Table, row_id: int) -> Row[Any]:
+    return connection.execute(select(table).where(table.c.id == row_id)).one()
+
+
+def _insert(connection: Connection, table: Table, /, **columns: Any) -> int:
+    key = connection.execute(table.insert(), columns).inserted_primary_key
+    assert key is not None
+    return int(key[0])
+
+
+def _shared_row(connection: Connection, table: Table, /, **columns: Any) -> int:
+    """The id of the row with this key, which is added if it is new."""
+    known = connection.scalar(select(table.c.id).where(table.c.key == columns["key"]))
+    return _insert(connection, table, **columns) if known is None else int(known)
