@@ -2,9 +2,15 @@
 
 import numpy as np
 from ase.calculators.calculator import Calculator as AseCalculator
-from ase.units import Bohr, Hartree
+from ase.units import Bohr, Hartree, kB
 from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
+
+ANNEALING = (
+    4000.0,
+    1000.0,
+    300.0,
+)  # K; smearing steadies a diradical. The last is tblite's default
 
 
 class ScfError(RuntimeError):
@@ -53,7 +59,9 @@ class Gfn2:
             calculator = self._build(bohr)
             calculator.set("mixer-damping", 0.1)
             calculator.set("max-iter", 500)
-            calculator.singlepoint(self.wavefunction)
+            for kelvin in ANNEALING:
+                calculator.set("temperature", kB * kelvin / Hartree)
+                calculator.singlepoint(self.wavefunction)
         except TBLiteRuntimeError as error:
             self.wavefunction = Result()
             raise ScfError(str(error)) from None

@@ -17,10 +17,15 @@ from .gfn2 import Gfn2, ScfError, max_force
 MAX_FORCE = 0.02  # eV/Å
 FORCE_NOISE = 2e-4  # eV/Å; two converged SCFs at one geometry differ by this much
 NOISE_WAVENUMBER = 30.0  # cm⁻¹
-DISPLACEMENT = 0.005  # Å
+FORWARD_STEP = 0.002  # Å; anharmonicity and SCF noise are about equal here
+CENTRAL_STEP = 0.01  # Å
+SOFT_WAVENUMBER = 150.0  # cm⁻¹; forward differences cannot move a stiffer mode across zero
 HESSIAN_ACCURACY = 0.1  # tblite's scale; at 1, SCF noise moves soft modes by several cm⁻¹
 # (IRC error per step in amu^½ Å, force on the ends in eV/Å). A rejection must survive the second.
 CARE = ((0.02, 5e-3), (0.005, 1e-3))
+# Two saddles are one if no atom lies further apart than this, and their energies agree.
+SAME_POSITION = 0.1  # Å; a twentieth of a turn of a methyl group is three times as much
+SAME_ENERGY = 2e-3  # eV
 WAVENUMBER = np.sqrt(units._e / units._amu) * 1e10 / (2 * np.pi * units._c * 100)
 
 INTENDED = "intended"
@@ -58,6 +63,24 @@ def judge(numbers, charge, multiplicity, reactant, product, saddle):
         return Verdict(SCF_FAILURE)
 
 
+def recall(numbers, charge, multiplicity, saddle, known):
+    """The reason given for the same saddle in `known`, pairs of positions and reason; or None."""
+    saddle = np.array(saddle)
+    for positions, reason in known:
+        positions = np.array(positions)
+        gaps = np.linalg.norm(identity.superpose(saddle, positions) - positions, axis=1)
+        if gaps.max() < SAME_POSITION and reason not in (NOT_STATIONARY, SCF_FAILURE):
+            surface = Gfn2(numbers, charge, multiplicity, accuracy=HESSIAN_ACCURACY)
+            try:
+                energy, gradient = surface(saddle)
+                other, _ = Gfn2(numbers, charge, multiplicity)(positions)
+            except ScfError:
+                return None
+            if is_stationary(gradient) and abs(energy - other) < SAME_ENERGY:
+                return reason
+    return None
+
+
 def is_stationary(gradient):
     return max_force(gradient) < MAX_FORCE + FORCE_NOISE
 
@@ -68,7 +91,8 @@ def _judge(system, reactant, product, saddle):
     if not is_stationary(gradient):
         return Verdict(NOT_STATIONARY)
 
-    hessian = _weighted_hessian(tight, saddle)
+    at_saddle = Result(tight.wavefunction)
+    hessian = _weighted_hessian(tight, saddle, gradient)
     curvatures, _ = normal_modes(system[0], saddle, hessian)
     wavenumbers = np.sign(curvatures) * np.sqrt(np.abs(curvatures)) * WAVENUMBER
     lowest = tuple(wavenumbers[:2].round(1).tolist())
@@ -80,6 +104,7 @@ def _judge(system, reactant, product, saddle):
         ends = []
         for sign in (-1, 1):
             surface = Gfn2(*system)
+            surface.wavefunction = Result(at_saddle)
             valley = irc(surface, saddle, gradient, hessian, sign, tolerance)
             ends.append(relax(surface, valley, force)[0])
         reason = compare_ends(system, (reactant, product), ends)
@@ -88,18 +113,29 @@ def _judge(system, reactant, product, saddle):
     return Verdict(reason, lowest)
 
 
-def _weighted_hessian(surface, positions):
-    """Central differences, each started from the wavefunction that `surface` holds now."""
-    centre = surface.wavefunction
+def _weighted_hessian(surface, positions, gradient):
+    """Forward differences, then central ones along the soft modes, whose signs are in doubt.
 
-    def gradient(shift):
+    Each SCF starts from the wavefunction that `surface` holds now.
+    """
+    centre, roots = surface.wavefunction, root_masses(surface.numbers)
+
+    def slope(shift):
         surface.wavefunction = Result(centre)
         return surface(positions.ravel() + shift)[1].ravel()
 
-    shifts = DISPLACEMENT * np.eye(positions.size)
-    rows = np.array([gradient(shift) - gradient(-shift) for shift in shifts]) / (2 * DISPLACEMENT)
-    roots = root_masses(surface.numbers)
-    return (rows + rows.T) / (2 * np.outer(roots, roots))
+    rows = np.array([slope(shift) for shift in FORWARD_STEP * np.eye(positions.size)])
+    rows = (rows - gradient.ravel()) / FORWARD_STEP
+    hessian = (rows + rows.T) / (2 * np.outer(roots, roots))
+
+    curvatures, modes = normal_modes(surface.numbers, positions, hessian)
+    for mode in modes.T[np.abs(curvatures) < (SOFT_WAVENUMBER / WAVENUMBER) ** 2]:
+        length = CENTRAL_STEP / np.linalg.norm(mode / roots)
+        shift = length * mode / roots
+        missed = (slope(shift) - slope(-shift)) / (2 * length * roots) - hessian @ mode
+        missed -= mode * (mode @ missed) / 2
+        hessian += np.outer(missed, mode) + np.outer(mode, missed)
+    return hessian
 
 
 def compare_ends(system, wanted, ends):
