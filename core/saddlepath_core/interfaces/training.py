@@ -37,13 +37,15 @@ class TrainingJob:
     resume: bool = False
     """Whether to go on from `checkpoint`."""
     minutes: float | None = None
-    """A wall-clock budget, into which the trainer fits its schedule."""
+    """A wall-clock budget, into which the trainer fits what is left of its schedule."""
     jobs: int = 1
     """Worker processes."""
     device: str = "auto"
     """`cpu`, `cuda`, `cuda:1` and so on; `auto` is CUDA where there is one."""
     seed: int = 0
     report: Callable[[Progress], None] = lambda _: None
+    stopped: Callable[[], bool] = lambda: False
+    """Once true, the trainer writes its checkpoint and the weights so far, and returns."""
 
     @property
     def checkpoint(self) -> Path:
