@@ -12,7 +12,8 @@ from saddlepath_core.result import Profile
 class Pathway:
     """A path from reactant to product, with its transition state.
 
-    A prediction's transition state is its highest image.
+    A prediction's transition state is its highest image. A reference without an IRC has three
+    frames: reactant, transition state and product.
     """
 
     profile: Profile
