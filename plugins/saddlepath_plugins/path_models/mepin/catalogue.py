@@ -1,5 +1,18 @@
 """Descriptors."""
 
 from saddlepath_core.hooks import Plugin
+from saddlepath_plugins.path_models.mepin.options import MepinOptions
 
-PLUGINS: tuple[Plugin, ...] = ()
+PLUGINS = (
+    Plugin(
+        api=1,
+        kind="path_model",
+        name="mepin",
+        summary="An interpolation plus a deviation learned from endpoints and energies alone.",
+        factory="saddlepath_plugins.path_models.mepin.model:Mepin",
+        options=MepinOptions,
+        needs={"geodesic": ("interpolator", "geodesic")},
+        trainer="saddlepath_plugins.path_models.mepin.trainer:MepinTrainer",
+        install="pip install 'saddlepath[train]'",
+    ),
+)

@@ -1,0 +1,121 @@
+"""`saddlepath train`."""
+
+import json
+import math
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from saddlepath.cli.options import config_options
+from saddlepath.config import read_settings
+from saddlepath.learning.training import train_path
+from saddlepath_core.errors import InputError, SaddlepathError
+from saddlepath_core.interfaces.training import Progress
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.group()
+def train() -> None:
+    """Train a model."""
+
+
+@train.command("path")
+@click.argument("sources", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=_FILE,
+    default="path.safetensors",
+    show_default=True,
+    help="The weights to write. Their card and checkpoint lie beside them.",
+)
+@click.option("--minutes", type=float, help="Fit what is left of the schedule into this time.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Worker processes for energy calls.")
+@click.option(
+    "--device", default="auto", help="cpu, cuda, cuda:1...; by default CUDA if there is one."
+)
+@click.option("--fine-tune", "initial_weights", type=_FILE, help="Start from these weights.")
+@click.option("--resume", is_flag=True, help="Go on from the checkpoint of a stopped run.")
+@click.option("--overwrite", is_flag=True, help="Replace existing weights or a checkpoint.")
+@click.option("--limit", type=click.IntRange(min=1), help="Train on the first N reactions only.")
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Of all random choices.")
+@config_options
+def path(
+    sources: tuple[Path, ...],
+    output: Path,
+    minutes: float | None,
+    jobs: int | None,
+    config_file: Path | None,
+    overrides: tuple[str, ...],
+    **choices: Any,
+) -> None:
+    """Train a path model on the reactions in SOURCES, and print its validation scores as JSON.
+
+    The model is mepin unless --set path=NAME chooses another. Ctrl-C or SIGTERM saves a checkpoint
+    and the weights so far.
+    """
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise InputError("--minutes must be positive")
+    settings = read_settings(config_file, [*overrides, *([{"jobs": jobs}] if jobs else [])])
+    with _progress_bar() as report, _stop_request() as stopped:
+        scores = train_path(
+            sources, settings, output, minutes=minutes, report=report, stopped=stopped, **choices
+        )
+    click.echo(json.dumps(scores))
+    if stopped():
+        raise SaddlepathError(
+            f"stopped early: {output} holds the weights so far; go on with --resume"
+        )
+    click.echo(f"Wrote {output}", err=True)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
+
+        def report(progress: Progress) -> None:
+            if progress.validation:
+                line = f"{progress.fraction:4.0%} validation: {_in_words(progress.scores)}"
+                bar.write(line, file=sys.stderr)
+            else:
+                bar.set_postfix_str(_in_words(progress.scores), refresh=False)
+                bar.update(progress.fraction - bar.n)
+
+        yield report
+
+
+def _in_words(scores: Mapping[str, float]) -> str:
+    return " ".join(
+        f"{name}={score}" if isinstance(score, int) else f"{name}={score:.4g}"
+        for name, score in scores.items()
+    )
+
+
+@contextmanager
+def _stop_request() -> Iterator[Callable[[], bool]]:
+    """The first Ctrl-C or SIGTERM asks the trainer to stop. A second acts as it usually does."""
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    received = []
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def request(number: int, _: object) -> None:
+        received.append(number)
+        restore()
+
+    for number in usual:
+        signal.signal(number, request)
+    try:
+        yield lambda: bool(received)
+    finally:
+        restore()

@@ -1,0 +1,51 @@
+"""Energy calls in worker processes, which never import torch."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from saddlepath_core.arrays import Array
+from saddlepath_core.errors import ConvergenceError, SaddlepathError
+from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.reaction import System
+
+_potential: Potential  # of this worker
+
+
+@contextmanager
+def energy_workers(potential: Callable[[], Potential], jobs: int) -> Iterator[ProcessPoolExecutor]:
+    """A pool that can run `evaluate`. It is spawned: a fork of a process that uses CUDA breaks."""
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare, (potential,))
+    try:
+        yield pool
+    except BrokenProcessPool:
+        raise SaddlepathError(
+            "a worker process died, perhaps short of memory: resume with fewer jobs"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare(potential: Callable[[], Potential]) -> None:
+    global _potential
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver decides when to stop
+    _potential = potential()
+    threadpool_limits(1)
+
+
+def evaluate(system: System, images: Array) -> tuple[Array, Array]:
+    """Energies and gradients. An image that fails has the energy NaN and no gradient."""
+    energies, gradients = np.full(len(images), np.nan), np.zeros_like(images)
+    surface = _potential.surface(system)
+    for index, positions in enumerate(images):
+        with suppress(ConvergenceError):
+            if np.isfinite(positions).all():
+                point = surface.evaluate(positions)
+                energies[index], gradients[index] = point.energy, point.gradient
+    return energies, gradients
