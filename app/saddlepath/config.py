@@ -64,11 +64,12 @@ def parse_config(settings: Settings) -> Config:
             raise unknown_name(stage, name, [NONE])
         if options:
             raise InputError(f"{stage}={NONE} takes no options; got {', '.join(options)}")
+    search = settings.get("search")  # None for a heading with nothing under it
     return Config(
         potential=select(settings, "potential"),
         path=select(settings, "path"),
         optimizer=select(settings, "optimizer"),
-        search=parse_options(SearchOptions, settings.get("search", {}), "search"),
+        search=parse_options(SearchOptions, {} if search is None else search, "search"),
         limits=parse_options(Limits, {key: settings[key] for key in limits if key in settings}),
     )
 

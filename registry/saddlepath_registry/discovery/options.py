@@ -12,15 +12,15 @@ Options = TypeVar("Options")
 
 def parse_options(schema: type[Options], values: Mapping[str, Any], section: str = "") -> Options:
     """An instance of the dataclass `schema`. Errors name the keys as `section.key`."""
+    prefix = f"{section}." if section else ""
+    if not isinstance(values, Mapping):
+        raise InputError(f"{section} takes options, as {prefix}KEY=VALUE; got {values!r}")
     if not values:
         return schema()  # spares a run on defaults the import of OmegaConf
 
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    prefix = f"{section}." if section else ""
-    if not isinstance(values, Mapping):
-        raise InputError(f"{section} takes options, as {prefix}KEY=VALUE; got {values!r}")
     known = [field.name for field in fields(cast(Any, schema))]
     for key in values:
         if key not in known:

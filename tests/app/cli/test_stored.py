@@ -1,0 +1,117 @@
+"""`query` and `show`, on results made by hand."""
+
+import json
+from pathlib import Path
+
+import ase.io
+import numpy as np
+import pytest
+
+from saddlepath_registry.database import Provenance, ReactionDatabase
+from saddlepath_registry.database.filters import FIELDS
+
+HOSTILE = ["=cmd()", "<script>", "a'; --", "../x", 'say "\\n" role=ts']
+
+
+@pytest.fixture(autouse=True)
+def stored(cli, make_result):
+    results = [
+        make_result("slow", 50.0),
+        make_result("quick", 10.0, diradical=True),
+        make_result("unsure", 5.0, "unverified"),
+        *(make_result(name, 70.0) for name in HOSTILE),
+    ]
+    with ReactionDatabase(create=True) as database:
+        return [database.add(result, Provenance({}, {}, {})) for result in results]
+
+
+def test_the_table(cli):
+    lines = cli("query", "id<4", "--sort", "barrier", "--units", "kJ").stdout.splitlines()
+    assert "kJ/mol" in lines[0]
+    assert [" ".join(line.split()) for line in lines[2:]] == [
+        "2 quick verified 41.8 -48.2 GFN2-xTB likely diradical",
+        "1 slow verified 209.2 -48.2 GFN2-xTB",
+        "3 unsure unverified - -48.2 GFN2-xTB so it was made",
+    ]
+
+
+def test_json_lines(cli, stored):
+    (line,) = cli("query", "status=verified", "barrier<30", "--json").stdout.splitlines()
+    record = json.loads(line)
+    assert record["barrier_kcal"] == pytest.approx(10)
+    assert record["ts"] == stored[1].saddle.positions.tolist()
+    assert record["cost"]["search"] == {"calls": 2, "seconds": 0.25}
+
+
+def test_no_match_is_no_error(cli):
+    result = cli("query", "barrier<0", "--json")
+    assert (result.exit_code, result.stdout) == (0, "")
+
+
+def test_the_help_names_every_field(cli):
+    assert set(FIELDS) <= set(cli("query", "--help").stdout.replace(",", " ").split())
+
+
+def test_the_summary(cli):
+    text = " ".join(cli("show", "quick").stdout.split())
+    for words in (
+        "quick: verified",
+        "CHNO, charge -1, multiplicity 2",
+        "bonds made H1-N3, C2-O4 bonds broken H1-O4",
+        "barrier ΔE‡ 10.0 kcal/mol from the relaxed reactant",
+        "reverse ΔE‡ 21.5 kcal/mol from the relaxed product",
+        "1234i cm⁻¹",
+        "likely a diradical",
+        "note as read note as solved",
+        "saddlepath show 2 --ts ts.xyz --irc irc.xyz",
+    ):
+        assert words in text
+
+
+def test_an_unverified_saddle_is_never_shown_as_a_ts(cli):
+    shown = cli("show", "3", "--ts", "saddle.xyz")
+    assert "ΔE‡" not in shown.stdout
+    assert "not the verified TS" in shown.stderr
+    assert ase.io.read("saddle.xyz").info["role"] == "unverified_saddle"
+    record = json.loads(cli("show", "3", "--json").stdout)
+    for key in ("ts", "barrier_kcal", "reverse_barrier_kcal", "separated_barrier_kcal"):
+        assert record[key] is None
+
+
+def test_ase_reads_the_structures(cli, stored):
+    assert cli("show", "1", "--ts", "t.xyz", "--irc", "i.xyz", "--mode", "m.xyz").exit_code == 0
+    run, ts = stored[0], ase.io.read("t.xyz")
+    np.testing.assert_allclose(ts.positions, run.saddle.positions, atol=1e-8)
+    assert (ts.info["charge"], ts.info["multiplicity"]) == (-1, 2)
+    irc = ase.io.read("i.xyz", ":")
+    np.testing.assert_allclose([frame.positions for frame in irc], run.irc.frames, atol=1e-8)
+    energies = [frame.get_potential_energy() for frame in irc]
+    np.testing.assert_allclose(energies, run.irc.energies, atol=1e-8)
+    swing = (ase.io.read("m.xyz", 5).positions - ts.positions).ravel()
+    assert np.corrcoef(swing, run.saddle.mode.ravel())[0, 1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_name_stays_text(cli, name):
+    assert json.loads(cli("show", name, "--json", "--ts", "ts.xyz").stdout)["name"] == name
+    assert ase.io.read("ts.xyz").info["reaction"] == name
+    assert sorted(path.name for path in Path().iterdir()) == ["reactions.db", "ts.xyz"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["query", "barier<3"], "Did you mean 'barrier'"),
+        (["query", "--db", "other.db"], "no such database"),
+        (["show", "99"], "has no run '99'"),
+        (["show", "1", "--ts", "reactions.db"], "reads that file"),
+        (["show", "1", "--ts", "a.xyz", "--irc", "a.xyz"], "named twice"),
+        (["show", "1", "--ts", "a.xyz", "--irc", "absent/b.xyz"], "cannot write here"),
+    ],
+)
+def test_mistakes_change_nothing(cli, words, message):
+    before = Path("reactions.db").read_bytes()
+    result = cli(*words)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert [path.read_bytes() for path in Path().iterdir()] == [before]

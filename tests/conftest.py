@@ -1,0 +1,97 @@
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from saddlepath.cli import main
+from saddlepath.threads import start_no_threads
+from saddlepath_registry.discovery import discover
+
+start_no_threads()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "docs" / "examples"
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs `saddlepath` in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def install(tmp_path_factory, monkeypatch):
+    """Installs a module as a distribution with an entry point, which worker processes find too."""
+    site = tmp_path_factory.mktemp("site")
+    names = []
+
+    def install(name, source):
+        names.append(name)
+        (site / f"{name}.py").write_text(dedent(source), encoding="utf-8")
+        info = site / f"{name}-1.2.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.2\n")
+        (info / "entry_points.txt").write_text(f"[saddlepath]\n{name} = {name}\n")
+        monkeypatch.syspath_prepend(site)
+        discover.cache_clear()
+
+    yield install
+    for name in names:
+        sys.modules.pop(name, None)
+    discover.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def make_result():
+    """Makes a result with every field filled. Its numbers mean nothing."""
+    import numpy as np
+
+    from saddlepath_core import result as types
+    from saddlepath_core.reaction import Reaction, System
+    from saddlepath_core.units import KCAL_PER_EV
+
+    def make_result(name="made up", barrier_kcal=20.0, status="verified", diradical=False):
+        random = np.random.default_rng(0).normal
+
+        def point(atoms, energy, **extra):
+            hessian = random(size=(3 * atoms, 3 * atoms))
+            return types.StationaryPoint(random(size=(atoms, 3)), energy, 0.01, hessian, **extra)
+
+        system = System(np.array([1, 6, 7, 8]), charge=-1, multiplicity=2, solvent="water")
+        ion = System(np.array([6, 7]), charge=-1, solvent="water")
+        radical = System(np.array([1, 8]), multiplicity=2, solvent="water")
+        return types.Result(
+            Reaction(name, system, random(size=(4, 3)), random(size=(4, 3)), ("as read",)),
+            status=status,
+            reason="so it was made",
+            level="GFN2-xTB",
+            reactant_minimum=point(4, -100.0),
+            product_minimum=point(4, -100.5),
+            saddle=point(
+                4,
+                -100.0 + barrier_kcal / KCAL_PER_EV,
+                wavenumbers=np.array([-1234.5, 100.0, 200.0]),
+                mode=random(size=(4, 3)),
+                diradical=diradical,
+            ),
+            irc=types.Profile(random(size=(5, 4, 3)), random(size=5)),
+            reactant_molecules=(
+                types.Molecule(np.array([1, 2]), ion, point(2, -60.0)),
+                types.Molecule(np.array([0, 3]), radical, point(2, -39.9)),
+            ),
+            bonds_made=((0, 2), (1, 3)),
+            bonds_broken=((0, 3),),
+            notes=("as solved",),
+            attempts=(types.Attempt("first", "missed", 30), types.Attempt("second", "found", 9)),
+            cost={stage: types.Cost(i, i / 8) for i, stage in enumerate(types.STAGES)},
+        )
+
+    return make_result

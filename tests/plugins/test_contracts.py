@@ -1,0 +1,84 @@
+"""The built-in plugins pass the kit, and the kit fails plugins that are wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from saddlepath_core import testing
+from saddlepath_core.errors import UnsupportedError
+from saddlepath_core.geometry.bonds import distances
+from saddlepath_core.interfaces.corrector import Correction, Corrector
+from saddlepath_core.result import StationaryPoint
+from saddlepath_core.testing.samples import hydrogen_shift
+from saddlepath_core.units import ANGSTROM_PER_BOHR
+from saddlepath_registry.discovery import discover
+
+
+def build(kind, name, **options):
+    return discover().build(discover().select(kind, name, options))
+
+
+class TestXtb(testing.PotentialContract):
+    @pytest.fixture(params=["gfn1", "gfn2"])
+    def plugin(self, request):
+        return build("potential", "xtb", method=request.param)
+
+
+class TestInterpolators(testing.InterpolatorContract):
+    @pytest.fixture(params=["linear", "idpp", "geodesic"])
+    def plugin(self, request):
+        return build("path", request.param)
+
+
+class TestOptimizers(testing.OptimizerContract):
+    @pytest.fixture(params=["internal", "sella"])
+    def plugin(self, request):
+        if request.param == "sella":
+            pytest.importorskip("sella")
+        return build("optimizer", request.param)
+
+
+class PairCorrector(Corrector):
+    weights_hash = "none"
+
+    def correct(self, system, point, level):
+        if level != "low" or point.max_force > 0.02:
+            raise UnsupportedError("not a stationary point at the low level")
+        shift = np.exp(-distances(point.positions)).sum()
+        return Correction("high", point.energy + shift * np.array([0.9, 1.1]))
+
+
+class TestPairCorrector(testing.CorrectorContract):
+    @pytest.fixture
+    def plugin(self):
+        return PairCorrector()
+
+    @pytest.fixture
+    def system(self):
+        return hydrogen_shift().system
+
+    @pytest.fixture
+    def point(self):
+        return StationaryPoint(hydrogen_shift().reactant, -1.0, 0.0, np.eye(12))
+
+    @pytest.fixture
+    def level(self):
+        return "low"
+
+
+def test_the_kit_catches_a_gradient_in_the_wrong_unit():
+    xtb, reaction = build("potential", "xtb"), hydrogen_shift()
+    point = xtb.surface(reaction.system).evaluate(reaction.reactant)
+    wrong = replace(point, gradient=point.gradient * ANGSTROM_PER_BOHR)
+    with pytest.raises(AssertionError):
+        TestXtb().test_gradient_is_the_slope_of_the_energy(xtb, reaction.system, wrong)
+
+
+def test_the_kit_catches_a_potential_that_ignores_spin(monkeypatch):
+    xtb, reaction = build("potential", "xtb"), hydrogen_shift()
+    singlet = xtb.surface(reaction.system)
+    monkeypatch.setattr(xtb, "surface", lambda _: singlet)
+    point = singlet.evaluate(reaction.reactant)
+    with pytest.raises(AssertionError, match="multiplicity is ignored"):
+        TestXtb().test_uses_or_refuses_charge_and_spin(xtb, reaction.system, point, "multiplicity")
