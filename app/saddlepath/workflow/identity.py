@@ -1,0 +1,138 @@
+"""Whether the two ends of an IRC are the reactant and the product."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import rustworkx
+
+from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.geometry.alignment import rmsd
+from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.stereo import Stereochemistry, twin_ranks
+
+SAME_RMSD = 0.15  # Å; a loosely relaxed torsion stays under it, another conformer does not
+_SAME_DISTANCE = 0.5  # Å
+_MAX_NUMBERINGS = 20_000  # past this many, a match counts as not found
+_REFINEMENTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """How to lay a found reaction on the wanted one."""
+
+    order: Indices
+    backward: bool
+    mirrored: bool
+
+    def apply(self, vectors: Array) -> Array:
+        """For positions or displacements, (..., atoms, 3)."""
+        return vectors[..., self.order, :] * (-1 if self.mirrored else 1)
+
+
+def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str:
+    """Both are (2, atoms, 3). Returns the match, or in a word what differs."""
+    wanted_bonds, found_bonds = bond_matrix(numbers, wanted), bond_matrix(numbers, found)
+    graph = _changes(wanted_bonds)
+    sides = ((False, slice(None)), (True, slice(None, None, -1)))
+    # The given numbering comes first: a degenerate reaction also matches in its other direction.
+    sides = sorted(sides, key=lambda side: (_changes(found_bonds[side[1]]) != graph).any())
+    difference = "bonds"
+    for backward, side in sides:
+        ends = found[side]
+        order = next(_numberings(numbers, graph, _changes(found_bonds[side])), None)
+        if order is None:
+            continue
+        if np.array_equal(*wanted_bonds):
+            difference = "conformers"
+            if match := _match_geometries(numbers, wanted, ends, backward):
+                return match
+            continue
+        difference = "stereochemistry"
+        for mirrored in (False, True):
+            match = Match(order, backward, mirrored)
+            if all(map(same_isomer, (numbers, numbers), wanted, match.apply(ends))):
+                return match
+    return difference
+
+
+def same_isomer(numbers: Indices, wanted: Array, found: Array) -> bool:
+    """Whether some numbering gives both the same bonds and stereochemistry."""
+    stereochemistry = Stereochemistry(numbers, wanted)
+    orders = _numberings(numbers, bond_matrix(numbers, wanted), bond_matrix(numbers, found))
+    return any(stereochemistry.agrees(found[order]) for order in orders)
+
+
+def _changes(bonds: Mask) -> Indices:
+    """1 for a bond that breaks, 2 for one that forms, 3 for one that stays."""
+    changes: Indices = bonds[0] + 2 * bonds[1]
+    return changes
+
+
+def _numberings(
+    numbers: Indices, wanted: Mask | Indices, found: Mask | Indices
+) -> Iterator[Indices]:
+    """Each order with `found[order][:, order] == wanted`, but for swaps of twin atoms."""
+    if np.array_equal(wanted, found):
+        yield np.arange(len(numbers))
+    colours = [_colours(numbers, graph) for graph in (wanted, found)]
+    if sorted(colours[0]) != sorted(colours[1]):
+        return
+    graphs = [
+        _graph(labels, [(i, j, graph[i, j]) for i, j in np.argwhere(np.triu(graph)).tolist()])
+        for labels, graph in zip(colours, (wanted, found), strict=True)
+    ]
+    yield from _orders(graphs, operator.eq)
+
+
+def _colours(numbers: Indices, graph: Mask | Indices) -> list[int]:
+    """A hash of each atom's surroundings, which keeps the matcher from wandering."""
+    colours = (numbers + 128 * twin_ranks(numbers, graph)).tolist()
+    arms = [[(int(row[j]), j) for j in np.flatnonzero(row)] for row in graph]
+    for _ in range(_REFINEMENTS):
+        colours = [
+            hash((colour, *sorted((kind, colours[j]) for kind, j in arm)))
+            for colour, arm in zip(colours, arms, strict=True)
+        ]
+    return list(colours)
+
+
+def _match_geometries(
+    numbers: Indices, wanted: Array, found: Array, backward: bool
+) -> Match | None:
+    pairs = np.transpose(np.triu_indices(len(numbers), 1)).tolist()
+    graphs = [
+        _graph(numbers.tolist(), [(i, j, lengths[:, i, j]) for i, j in pairs])
+        for lengths in (distances(wanted), distances(found))
+    ]
+    near = _orders(graphs, lambda first, second: np.abs(first - second).max() < _SAME_DISTANCE)
+    for order in chain([np.arange(len(numbers))], near):
+        for mirrored in (False, True):
+            match = Match(order, backward, mirrored)
+            if (rmsd(match.apply(found), wanted) < SAME_RMSD).all():
+                return match
+    return None
+
+
+def _graph(labels: Sequence[int], edges: Sequence[tuple[int, int, Any]]) -> rustworkx.PyGraph:
+    graph = rustworkx.PyGraph()
+    graph.add_nodes_from(labels)
+    graph.add_edges_from(edges)
+    return graph
+
+
+def _orders(
+    graphs: Sequence[rustworkx.PyGraph], same_edge: Callable[[Any, Any], bool]
+) -> Iterator[Indices]:
+    mappings = rustworkx.graph_vf2_mapping(
+        graphs[0],
+        graphs[1],
+        node_matcher=operator.eq,
+        edge_matcher=lambda first, second: bool(same_edge(first, second)),
+        id_order=False,
+    )
+    for mapping in islice(mappings, _MAX_NUMBERINGS):
+        yield np.array([mapping[atom] for atom in range(len(mapping))])

@@ -1,0 +1,94 @@
+"""The intrinsic reaction coordinate: steepest descent from a saddle in mass-weighted coordinates.
+
+Each step solves the descent exactly on a local quadratic model (Page and McIver, J. Chem. Phys.
+88, 922, 1988). Near a minimum the whole descent fits in one step, which is then Newton's, so the
+same loop relaxes the ends.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from saddlepath_core.arrays import Array, Mask
+from saddlepath_core.interfaces.potential import Point, Surface
+from saddlepath_core.local_model import ENERGY_NOISE, LocalModel
+
+_MAX_STEPS = 400
+_LEAST_STEPS = 4  # near a flat saddle the force is small too
+_VALLEY_FORCE = 0.15  # eV/Å; under it, on ground that curves up, the model is kept convex
+_TIMES = np.geomspace(1e-4, 1e5, 140)  # Å² amu/eV; from the stiffest stretch to a flat valley
+
+
+@dataclass(frozen=True)
+class Care:
+    """How closely the path is followed. Lengths and errors are whitened, in √eV."""
+
+    first_step: float
+    longest_step: float
+    gradient_error: float
+    """Of the model, after one step."""
+    max_move: float
+    """Å, of one atom in one step."""
+    end_force: float
+    """eV/Å."""
+
+
+NORMAL = Care(0.3, 0.8, 0.15, 0.25, 0.01)
+TIGHT = Care(0.12, 0.3, 0.04, 0.1, 0.004)
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """One side of the IRC, from next to the saddle to its end."""
+
+    points: list[Point]
+    relaxed: bool
+
+    @property
+    def end(self) -> Point:
+        return self.points[-1]
+
+
+def descend(
+    surface: Surface, saddle: Point, hessian: Array, mode: Array, bonds: Mask, care: Care
+) -> Branch:
+    """Leaves the saddle along `mode`, a Cartesian displacement of unit length."""
+    model = LocalModel(surface.system.numbers, saddle, bonds, hessian)
+    roots = np.repeat(np.sqrt(surface.system.masses), 3)
+    step = model.whitened(mode)
+    step *= min(care.first_step / float(np.linalg.norm(step)), care.max_move)
+    points: list[Point] = []
+    for _ in range(_MAX_STEPS):
+        point = surface.evaluate(model.frame.displace(step))
+        length = float(np.linalg.norm(step))
+        if points and point.energy > model.point.energy + ENERGY_NOISE:
+            model.learn_from(point)
+            trust = length / 2
+        else:
+            error = model.move(point)
+            points.append(point)
+            growth = np.clip(np.sqrt(care.gradient_error / (error.size + 1e-12)), 0.6, 2)
+            trust = min(growth * length, care.longest_step)
+            if len(points) >= _LEAST_STEPS:
+                if point.max_force < care.end_force:
+                    return Branch(points, True)
+                if point.max_force < _VALLEY_FORCE and error.curvature > 0:
+                    model.make_convex()
+        step = _flow(model, roots, trust, care.max_move)
+    return Branch(points, False)
+
+
+def _flow(model: LocalModel, roots: Array, trust: float, max_move: float) -> Array:
+    """Where the model's own descent has got to when it reaches the trust radius."""
+    frame = model.frame
+    rigid = np.linalg.qr(roots[:, None] * (frame.to_cartesian @ frame.rigid))[0]
+    basis = frame.to_whitened / roots
+    basis -= (basis @ rigid) @ rigid.T
+    rates, modes = np.linalg.eigh(basis.T @ model.hessian @ basis + rigid @ rigid.T)
+    basis = basis @ modes
+    rates[np.abs(rates) < 1e-9] = 1e-9
+    decay = np.expm1(np.minimum(-rates * _TIMES[:, None], 50)) / rates
+    steps = (decay * (model.gradient @ basis)) @ basis.T
+    within = np.cumprod(frame.allows(steps, trust, max_move)).sum()
+    step: Array = steps[max(within - 1, 0)]
+    return step

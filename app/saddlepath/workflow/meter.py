@@ -1,0 +1,60 @@
+"""Counts gradient calls and CPU time, and books them to stages."""
+
+from collections.abc import Iterable
+from time import process_time
+
+from saddlepath_core.arrays import Array
+from saddlepath_core.interfaces.potential import ElectronicStructure, Point, Potential, Surface
+from saddlepath_core.reaction import System
+from saddlepath_core.result import STAGES, Cost
+
+
+class Meter(Potential):
+    """Stands in for a potential. Work is booked afterwards, as a check that rejects a saddle
+    belongs to `search` and one that accepts it to `verify`."""
+
+    def __init__(self, potential: Potential) -> None:
+        self._potential = potential
+        self.domain = potential.domain
+        self.calls = 0
+        self.cost = dict.fromkeys(STAGES, Cost())
+        self._booked = Cost(0, process_time())
+
+    def level(self, system: System) -> str:
+        return self._potential.level(system)
+
+    def check(self, system: System) -> None:
+        self._potential.check(system)
+
+    def surface(self, system: System) -> Surface:
+        return _MeteredSurface(self._potential.surface(system), self)
+
+    def book(self, stage: str) -> None:
+        """Adds all that was spent since the last booking to `stage`."""
+        now, before = Cost(self.calls, process_time()), self.cost[stage]
+        self.cost[stage] = Cost(
+            before.calls + now.calls - self._booked.calls,
+            before.seconds + now.seconds - self._booked.seconds,
+        )
+        self._booked = now
+
+
+class _MeteredSurface(Surface):
+    def __init__(self, surface: Surface, meter: Meter) -> None:
+        super().__init__(surface.system)
+        self._surface, self._meter = surface, meter
+
+    def evaluate(self, positions: Array) -> Point:
+        self._meter.calls += 1
+        return self._surface.evaluate(positions)
+
+    def evaluate_many(self, frames: Iterable[Array]) -> list[Point]:
+        frames = list(frames)
+        self._meter.calls += len(frames)
+        return self._surface.evaluate_many(frames)
+
+    def hessian(self, positions: Array) -> Array | None:
+        return self._surface.hessian(positions)
+
+    def electronic_structure(self) -> ElectronicStructure | None:
+        return self._surface.electronic_structure()

@@ -1,0 +1,105 @@
+"""Climbs the ladder of methods until a saddle passes verification."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from saddlepath.workflow.components import SearchOptions
+from saddlepath.workflow.ladder import Rung
+from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.prepare import MAX_FORCE, Endpoints
+from saddlepath.workflow.verify import Verdict, verify
+from saddlepath_core.errors import ConvergenceError
+from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.interfaces.optimizer import Optimizer, Start
+from saddlepath_core.interfaces.potential import Point, Surface
+from saddlepath_core.result import Attempt
+
+_AIM = 0.95 * MAX_FORCE  # leaves room for the noise between a warm and a cold SCF
+_POLISH_AIM = 0.003  # eV/Å; a larger force can turn a soft mode's curvature negative
+_PUSH = 0.3  # Å, along a second imaginary mode
+_SAME_ENERGY = 2e-3  # eV
+_SAME_DISTANCES = 0.05  # Å
+
+
+@dataclass
+class Search:
+    """The state of one reaction's search."""
+
+    endpoints: Endpoints
+    meter: Meter
+    optimizer: Optimizer
+    options: SearchOptions
+    attempts: list[Attempt] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    _counted: int = 0
+
+    def run(self, rungs: Iterable[Rung]) -> Verdict | None:
+        """The verdict on the transition state, or else on the most useful saddle that was met."""
+        self._counted = self.meter.calls
+        for method, outcome in self._tries(rungs):
+            self.attempts.append(Attempt(method, outcome, self.meter.calls - self._counted))
+            self._counted = self.meter.calls
+            if self.verdicts and self.verdicts[-1].problem is None:
+                return self.verdicts[-1]
+            if len(self.attempts) == self.options.max_attempts:
+                break
+        self.meter.book("search")
+        return min(self.verdicts, key=self._remoteness, default=None)
+
+    def _tries(self, rungs: Iterable[Rung]) -> Iterator[tuple[str, str]]:
+        for method, find_starts in rungs:
+            surface = self.meter.surface(self.endpoints.reaction.system)
+            try:
+                for start in find_starts(surface):
+                    yield from self._climb(method, surface, start)
+            except ConvergenceError as error:
+                yield method, str(error)
+
+    def _climb(self, method: str, surface: Surface, start: Start) -> Iterator[tuple[str, str]]:
+        outcome, verdict = self._try(surface, start, _AIM)
+        yield method, outcome
+        if verdict is not None and verdict.vibrations.imaginary > 1:
+            modes, saddle = verdict.vibrations.modes, verdict.saddle
+            point = surface.evaluate(saddle.positions + _PUSH * modes[1])
+            start = Start(point, start.bonds, direction=modes[0])
+            yield f"{method}, off a second mode", self._try(surface, start, _POLISH_AIM)[0]
+
+    def _try(self, surface: Surface, start: Start, aim: float) -> tuple[str, Verdict | None]:
+        point = self.optimizer.saddle(surface, start, aim, self.options.max_steps).point
+        if point.max_force >= MAX_FORCE:
+            return "did not converge", None
+        if self._was_rejected(point):
+            return "a saddle that was rejected before", None
+        self.meter.book("search")
+        # A warm start can stay on an SCF solution that nobody else would find.
+        cold = self.meter.surface(surface.system)
+        point = cold.evaluate(point.positions)
+        if point.max_force >= MAX_FORCE:
+            return "a saddle on another SCF solution", None
+        verdict = verify(self.meter, self.endpoints, cold, point)
+        self.verdicts.append(verdict)
+        if verdict.problem is None:
+            before = self.meter.cost["verify"].calls
+            self.meter.book("verify")
+            self._counted += self.meter.cost["verify"].calls - before
+        return verdict.problem or "verified", verdict
+
+    def _was_rejected(self, point: Point) -> bool:
+        return any(
+            abs(point.energy - verdict.saddle.energy) < _SAME_ENERGY
+            and np.abs(distances(point.positions) - distances(verdict.saddle.positions)).max()
+            < _SAME_DISTANCES
+            for verdict in self.verdicts
+            if verdict.irc is not None
+        )
+
+    def _remoteness(self, verdict: Verdict) -> tuple[float, float]:
+        """Fewest wrong bonds at the IRC's ends first, then the lowest."""
+        if verdict.irc is None:
+            return np.inf, verdict.saddle.energy
+        numbers = self.endpoints.reaction.system.numbers
+        ends = bond_matrix(numbers, verdict.irc.frames[[0, -1]])
+        wanted = bond_matrix(numbers, self.endpoints.frames)
+        return min((ends != wanted).sum(), (ends[::-1] != wanted).sum()), verdict.saddle.energy

@@ -1,0 +1,186 @@
+"""Redundant internal coordinates, scaled so that a model Hessian is the identity.
+
+Each is multiplied by the root of a force constant, so a step of length s costs about s²/2 eV.
+The constants have the form of Lindh's model and were fitted to GFN2-xTB Hessians of the
+minima and saddles of training reactions.
+"""
+
+import numpy as np
+
+from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.geometry.bonds import covalent_lengths, distances
+
+# Distances, in eV/Å²: k = constant × (covalent length / r)^power.
+_BOND, _BOND_POWER, _BOND_TO_HYDROGEN = 19.8, 7.13, 1.63
+_CONTACT, _CONTACT_POWER, _CONTACT_PER_HYDROGEN, _GEMINAL = 2.09, 4.11, 2.05, 7.39
+# Angles, in eV/rad². Each fades as exp(-fade × relative stretch) of the bonds that it spans.
+_BEND, _LINEAR_BEND, _WAG, _BEND_FADE = 2.6, 1.28, 1.08, 1.8
+_TORSION, _AXIS_FADE, _ARM_FADE = 0.44, 14.0, 1.18  # shared among the torsions about one bond
+_CARTESIAN = 0.01  # eV/Å²
+_CONTACT_RANGE = 5.0  # Å
+_NEAR_BOND = 1.35  # times the covalent length
+_LINEAR = np.cos(np.radians(155))  # beyond this a bend is measured as a vector
+_SINGULAR = np.cos(np.radians(170))
+_MAX_DRIFT = 0.25  # of a bond's length, before its bends and torsions need new constants
+
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
+
+def _cross(a: Array, b: Array) -> Array:
+    # np.cross spends most of its time on checks at this size.
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return (a * b).sum(axis=-1)  # type: ignore[no-any-return]
+
+
+class Internals:
+    """Stretches, soft contacts, bends, torsions and wags, and very soft Cartesians that cover
+    whatever motion those miss."""
+
+    def __init__(self, numbers: Indices, positions: Array, bonds: Mask | None = None) -> None:
+        count = len(numbers)
+        covalent = covalent_lengths(numbers)
+        lengths = distances(positions) + 1e3 * np.eye(count)
+        stretch = lengths / covalent
+        bonded = stretch < _NEAR_BOND
+        if bonds is not None:
+            bonded |= bonds & (lengths < _CONTACT_RANGE)
+        self._bonded, self._stretch, self._covalent = bonded, stretch, covalent
+        hydrogen = numbers == 1
+
+        self._pairs = i, j = np.nonzero(np.triu(lengths < _CONTACT_RANGE))
+        geminal = (bonded.astype(np.float32) @ bonded)[i, j] > 0
+        light = hydrogen[i].astype(int) + hydrogen[j]
+        power = np.where(bonded[i, j], _BOND_POWER, _CONTACT_POWER)
+        constant = np.where(
+            bonded[i, j],
+            _BOND * _BOND_TO_HYDROGEN ** np.minimum(light, 1),
+            _CONTACT * _CONTACT_PER_HYDROGEN**light * np.where(geminal, _GEMINAL, 1.0),
+        )
+        # The coordinate is the integral of √k over r, so the model stiffens as a bond shortens.
+        self._exponent = 1 - power / 2
+        self._stretch_scale = np.sqrt(constant * covalent[i, j] ** power) / self._exponent
+
+        # An arm is a bond seen from one of its atoms.
+        self._centre, self._tip = centre, tip = np.nonzero(bonded)
+        units = (positions[tip] - positions[centre]) / lengths[centre, tip][:, None]
+        cosines = units @ units.T
+        excess = stretch[centre, tip] - 1
+        strength = np.exp(-_BEND_FADE * np.maximum(excess, -0.1))
+        siblings = (centre[:, None] == centre) & ~np.eye(len(centre), dtype=bool)
+        bent = siblings & (cosines > _LINEAR) & (cosines < -_LINEAR)
+        self._bends = a, b = np.nonzero(np.triu(bent))
+        self._bend_scale = np.sqrt(_BEND * strength[a] * strength[b])
+        self._lines = a, b = np.nonzero(np.triu(siblings & (cosines <= _LINEAR)))
+        self._line_scale = np.sqrt(_LINEAR_BEND * strength[a] * strength[b])[:, None]
+
+        arm = np.zeros((count, count), int)
+        arm[centre, tip] = np.arange(len(centre))
+        axes = np.flatnonzero(centre < tip)
+        backs = arm[tip[axes], centre[axes]]
+        which, a, b = np.nonzero(bent[axes][:, :, None] & bent[backs][:, None, :])
+        open_ended = tip[a] != tip[b]
+        which, a, b = which[open_ended], a[open_ended], b[open_ended]
+        axis = axes[which]
+        self._torsions = a, axis, b
+        sines = (1 - cosines[a, axis] ** 2) * (1 - cosines[b, axis] ** 2)
+        fade = _AXIS_FADE * excess[axis] + _ARM_FADE * np.maximum(excess, 0)[[a, b]].sum(0)
+        crowd = np.bincount(which)[which]
+        self._torsion_scale = np.sqrt(_TORSION * sines * np.exp(-fade) / crowd)
+
+        trigonal = np.flatnonzero(bonded.sum(axis=1)[centre] == 3).reshape(-1, 3)
+        self._wags = trigonal
+        self._wag_scale = np.sqrt(_WAG * strength[trigonal].prod(axis=1))
+        self._cartesian_scale = np.sqrt(_CARTESIAN)
+
+        first_torsion = len(i) + len(self._bend_scale)
+        self._torsion_rows = slice(first_torsion, first_torsion + len(axis))
+
+    def suits(self, positions: Array) -> bool:
+        """Whether these coordinates still describe the structure well."""
+        units, _ = self._arms(positions)
+        if (np.abs(_dot(units[self._bends[0]], units[self._bends[1]])) > -_SINGULAR).any():
+            return False
+        stretch = distances(positions) / self._covalent
+        np.fill_diagonal(stretch, np.inf)
+        drift = np.abs(stretch[self._bonded] - self._stretch[self._bonded])
+        return not ((drift > _MAX_DRIFT).any() or (stretch[~self._bonded] < 1.2).any())
+
+    def difference(self, values: Array, origin: Array) -> Array:
+        """`values - origin`, each torsion the short way round."""
+        change = values - origin
+        turn = 2 * np.pi * self._torsion_scale
+        change[self._torsion_rows] -= turn * np.round(change[self._torsion_rows] / turn)
+        return change
+
+    def values(self, positions: Array) -> Array:
+        offsets = positions[self._pairs[0]] - positions[self._pairs[1]]
+        units, _ = self._arms(positions)
+        near, axis, far = (units[arms] for arms in self._torsions)
+        twist = _dot(_cross(near, far), axis)
+        level = _dot(near, far) - _dot(near, axis) * _dot(far, axis)
+        wag = units[self._wags]
+        cosines = _dot(units[self._bends[0]], units[self._bends[1]])
+        return np.concatenate(
+            [
+                self._stretch_scale * _dot(offsets, offsets) ** (self._exponent / 2),
+                self._bend_scale * np.arccos(np.minimum(np.maximum(cosines, -1), 1)),
+                self._torsion_scale * np.arctan2(twist, level),
+                self._wag_scale * _dot(wag[:, 0], _cross(wag[:, 1], wag[:, 2])),
+                (self._line_scale * (units[self._lines[0]] + units[self._lines[1]])).ravel(),
+                self._cartesian_scale * positions.ravel(),
+            ]
+        )
+
+    def wilson(self, positions: Array) -> Array:
+        """The derivatives of `values`: (coordinates, 3 atoms)."""
+        count = len(positions)
+        i, j = self._pairs
+        offsets = positions[i] - positions[j]
+        slopes = self._stretch_scale * self._exponent
+        offsets *= (slopes * _dot(offsets, offsets) ** (self._exponent / 2 - 1))[:, None]
+        stretches = np.zeros((len(i), count, 3))
+        stretches[np.arange(len(i)), i] = offsets
+        stretches[np.arange(len(i)), j] = -offsets
+
+        units, lengths = self._arms(positions)
+
+        def rows(scale: Array, arms: Indices, by_unit: Array) -> Array:
+            """From the derivatives by each arm's unit vector, (arms per row, rows, 3)."""
+            across = by_unit - units[arms] * _dot(by_unit, units[arms])[..., None]
+            across *= (scale / lengths[arms])[..., None]
+            block = np.zeros((len(scale), count, 3))
+            row = np.arange(len(scale))
+            for arm, derivative in zip(arms, across, strict=True):
+                block[row, self._tip[arm]] += derivative
+                block[row, self._centre[arm]] -= derivative
+            return block
+
+        bends = np.array(self._bends)
+        sines = np.sqrt(np.maximum(1 - _dot(units[bends[0]], units[bends[1]]) ** 2, 1e-8))
+        blocks = [stretches, rows(-self._bend_scale / sines, bends, units[bends[::-1]])]
+
+        torsions = np.array(self._torsions)
+        ends, axis = units[torsions[::2]], units[torsions[1]]
+        normals = _cross(axis, ends)
+        near, far = normals / np.maximum(_dot(normals, normals), 1e-8)[..., None]
+        cosines = _dot(ends, axis)[..., None]
+        by_unit = np.array([-near, cosines[0] * near - cosines[1] * far, far])
+        blocks.append(rows(self._torsion_scale, torsions, by_unit))
+
+        if len(self._wags):
+            wag = units[self._wags.T]
+            blocks.append(rows(self._wag_scale, self._wags.T, _cross(wag[_NEXT], wag[_LAST])))
+        if len(self._line_scale):
+            lines = np.repeat(self._lines, 3, axis=1)
+            by_unit = np.tile(np.eye(3), (2, len(self._line_scale), 1))
+            blocks.append(rows(np.repeat(self._line_scale, 3), lines, by_unit))
+        blocks.append(self._cartesian_scale * np.eye(3 * count).reshape(-1, count, 3))
+        return np.concatenate(blocks).reshape(-1, 3 * count)
+
+    def _arms(self, positions: Array) -> tuple[Array, Array]:
+        offsets = positions[self._tip] - positions[self._centre]
+        lengths = np.sqrt(_dot(offsets, offsets))
+        return offsets / lengths[:, None], lengths

@@ -1,0 +1,189 @@
+"""A quadratic model of the surface in internal coordinates, which follows a moving structure.
+
+Vectors are *whitened*: in their basis the model Hessian of `Internals` is the identity, so a step
+of length s costs about s²/2 eV whether it stretches a bond or turns a methyl group. The basis has
+3 × atoms dimensions. Rigid motions keep unit curvature and no slope, so no step takes them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.geometry.alignment import rigid_motions
+from saddlepath_core.geometry.internals import Internals
+from saddlepath_core.interfaces.potential import Point
+
+ENERGY_NOISE = 1e-5  # eV; of a converged SCF
+LEAST_CURVATURE = 0.03  # of the model's; a flatter estimate is not believed
+
+_BACK_TRANSFORM_ITERATIONS = 6
+_BACK_TRANSFORM_TOLERANCE = 5e-3  # of the step's length
+_POWELL_DAMPING = 0.2  # one convex update may soften a direction to this share
+_CUBIC_STEP = 0.05  # √eV; over a shorter step, energy differences are mostly noise
+_CUBIC_LIMIT = 0.5  # of the model's curvature
+
+
+class Frame:
+    """The whitened basis at one structure."""
+
+    def __init__(self, internals: Internals, positions: Array) -> None:
+        self.internals = internals
+        self.positions = positions
+        self.values = internals.values(positions)
+        rigid = rigid_motions(positions, np.ones(len(positions)))
+        self.wilson = internals.wilson(positions)
+        self.wilson -= (self.wilson @ rigid) @ rigid.T
+        self.to_whitened = np.linalg.cholesky(self.wilson.T @ self.wilson + rigid @ rigid.T).T
+        self.to_cartesian = np.linalg.inv(self.to_whitened)
+        self.rigid = self.to_whitened @ rigid
+
+    def whiten(self, change: Array) -> Array:
+        """The part of a change in the redundant coordinates that a displacement can make."""
+        return change @ self.wilson @ self.to_cartesian
+
+    def carry_to(self, other: "Frame") -> Array:
+        """The matrix that takes whitened vectors there, through the redundant coordinates."""
+        return other.to_cartesian.T @ (other.wilson.T @ self.wilson) @ self.to_cartesian
+
+    def allows(self, steps: Array, trust: float, max_move: float) -> Mask:
+        """For each row, whether it keeps to the trust radius and moves no atom over `max_move`."""
+        moves = np.square(steps @ self.to_cartesian.T).reshape(len(steps), -1, 3) @ np.ones(3)
+        allowed: Mask = np.square(steps).sum(axis=1) <= trust**2
+        return allowed & (moves.max(axis=1) <= max_move**2)  # type: ignore[no-any-return]
+
+    def displace(self, step: Array) -> Array:
+        """The positions after a step that is straight in internal coordinates."""
+        step = step - self.rigid @ (step @ self.rigid)
+        positions = self.positions + (self.to_cartesian @ step).reshape(-1, 3)
+        best, least = positions, np.inf
+        for _ in range(_BACK_TRANSFORM_ITERATIONS):
+            change = self.internals.difference(self.internals.values(positions), self.values)
+            missing = step - self.whiten(change)
+            if (error := float(missing @ missing)) >= least:
+                return best
+            best, least = positions, error
+            positions = positions + (self.to_cartesian @ missing).reshape(-1, 3)
+            if error < _BACK_TRANSFORM_TOLERANCE**2 * (step @ step):
+                break
+        return positions
+
+
+@dataclass(frozen=True)
+class Surprise:
+    """How a step turned out."""
+
+    size: float
+    """The length of the error in the predicted gradient."""
+    curvature: float
+    """The step times the gradient's change: positive on ground that curves up."""
+
+
+class LocalModel:
+    """The gradient and an estimated Hessian at `point`, both whitened."""
+
+    def __init__(
+        self,
+        numbers: Indices,
+        point: Point,
+        bonds: Mask | None = None,
+        hessian: Array | None = None,
+    ) -> None:
+        self._numbers, self._bonds = numbers, bonds
+        self._convex = False
+        self._spectrum: tuple[Array, Array] | None = None
+        self.point = point
+        self.frame = Frame(Internals(numbers, point.positions, bonds), point.positions)
+        self.gradient = point.gradient.ravel() @ self.frame.to_cartesian
+        self.hessian = np.eye(point.positions.size)
+        self.mode = np.zeros(point.positions.size)
+        """A direction that the caller follows. It is carried along as the structure moves."""
+        if hessian is not None:
+            rigid = self.frame.rigid @ self.frame.rigid.T
+            basis = self.frame.to_cartesian @ (self.hessian - rigid)
+            self.hessian = basis.T @ hessian @ basis + rigid
+
+    def whitened(self, displacement: Array) -> Array:
+        """A Cartesian displacement, without its rigid part."""
+        vector = self.frame.to_whitened @ displacement.ravel()
+        internal: Array = vector - self.frame.rigid @ (vector @ self.frame.rigid)
+        return internal
+
+    def spectrum(self) -> tuple[Array, Array]:
+        """The Hessian's eigenvalues and eigenvectors."""
+        if self._spectrum is None:
+            self._spectrum = np.linalg.eigh(self.hessian)
+        return self._spectrum
+
+    def assume(self, hessian: Array) -> None:
+        self.hessian, self._spectrum = hessian, None
+
+    def make_convex(self) -> None:
+        """Turns every curvature positive, and keeps it so from here on."""
+        if not self._convex:
+            self._convex = True
+            self.assume(self._absolute_hessian())
+
+    def learn_from(self, point: Point) -> None:
+        """Updates the Hessian with a nearby point, and stays."""
+        frame = Frame(self.frame.internals, point.positions)
+        step = self.frame.whiten(frame.internals.difference(frame.values, self.frame.values))
+        gradient = frame.carry_to(self.frame) @ (point.gradient.ravel() @ frame.to_cartesian)
+        self._update(step, gradient - self.gradient, self._metric() @ step)
+
+    def move(self, point: Point) -> Surprise:
+        """Goes to `point` and updates the Hessian."""
+        old, metric = self.frame, self._metric()
+        self.frame = frame = Frame(old.internals, point.positions)
+        carry = old.carry_to(frame)
+        step = frame.whiten(old.internals.difference(frame.values, old.values))
+        gradient = point.gradient.ravel() @ frame.to_cartesian
+        change = gradient - carry @ self.gradient
+        self._carry(carry)
+        surprise = Surprise(float(np.linalg.norm(change - self.hessian @ step)), change @ step)
+        if (squared := step @ step) > _CUBIC_STEP**2:
+            # The two energies give the curvature at this end of the step, not its mean over it.
+            cubic = 6 * (self.point.energy - point.energy) + 3 * (2 * gradient - change) @ step
+            change += np.clip(cubic / squared, -_CUBIC_LIMIT, _CUBIC_LIMIT) * step
+        self._update(step, change, carry @ (metric @ (step @ carry)))
+
+        if not old.internals.suits(point.positions):
+            internals = Internals(self._numbers, point.positions, self._bonds)
+            self.frame = Frame(internals, point.positions)
+            # The nearest rotation keeps what was learned, relative to the new force constants.
+            left, _, right = np.linalg.svd(self.frame.to_whitened @ frame.to_cartesian)
+            self._carry(left @ right)
+        self.point, self.gradient = point, point.gradient.ravel() @ self.frame.to_cartesian
+        return surprise
+
+    def _carry(self, carry: Array) -> None:
+        identity = np.eye(len(carry))
+        self.assume(identity + carry @ (self.hessian - identity) @ carry.T)
+        self.mode = carry @ self.mode
+
+    def _absolute_hessian(self) -> Array:
+        curvatures, modes = self.spectrum()
+        absolute: Array = (modes * np.maximum(np.abs(curvatures), LEAST_CURVATURE)) @ modes.T
+        return absolute
+
+    def _metric(self) -> Array:
+        return self.hessian if self._convex else self._absolute_hessian()
+
+    def _update(self, step: Array, change: Array, stiffness: Array) -> None:
+        """`stiffness` is the step times the Hessian with every curvature taken positive."""
+        expected = self.hessian @ step
+        modelled, seen = expected @ step, change @ step
+        if not self._convex:
+            # TS-BFGS (Anglada and Bofill, J. Comput. Chem. 19, 349, 1998).
+            weighted = change * seen + stiffness * (stiffness @ step)
+            if (scale := weighted @ step) > 0:
+                error = change - expected
+                half = np.outer(error - (error @ step) / (2 * scale) * weighted, weighted / scale)
+                self.assume(self.hessian + half + half.T)
+        elif modelled > 0:
+            # BFGS, damped so that the Hessian stays positive.
+            if seen < _POWELL_DAMPING * modelled:
+                share = (1 - _POWELL_DAMPING) * modelled / (modelled - seen)
+                change, seen = share * change + (1 - share) * expected, _POWELL_DAMPING * modelled
+            gain, loss = np.outer(change, change / seen), np.outer(expected, expected / modelled)
+            self.assume(self.hessian + gain - loss)

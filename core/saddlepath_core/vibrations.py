@@ -1,0 +1,95 @@
+"""Harmonic vibrations, from a fresh Hessian that costs about one gradient call for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from saddlepath_core.arrays import Array
+from saddlepath_core.geometry.alignment import rigid_motions
+from saddlepath_core.geometry.internals import Internals
+from saddlepath_core.interfaces.potential import Point, Surface
+from saddlepath_core.units import WAVENUMBER_PER_ROOT_CURVATURE
+
+NOISE_WAVENUMBER = 30.0  # cm⁻¹; a smaller imaginary frequency says nothing
+_DOUBTFUL_WAVENUMBER = 70.0  # cm⁻¹; one-sided differences place any higher mode on the right side
+_ROOT_ENERGY = 0.007  # √eV; a one-sided step climbs about half its square
+_SHORTEST, _LONGEST = 0.001, 0.01  # Å, of a one-sided step
+_CENTRAL_STEP = 0.015  # Å
+
+
+@dataclass(frozen=True, eq=False)
+class Vibrations:
+    hessian: Array
+    """In eV/Å²."""
+    wavenumbers: Array
+    modes: Array
+    """(modes, atoms, 3), each of unit Cartesian length."""
+
+    @property
+    def imaginary(self) -> int:
+        return int(np.count_nonzero(self.wavenumbers < -NOISE_WAVENUMBER))
+
+
+def normal_modes(masses: Array, positions: Array, hessian: Array) -> tuple[Array, Array]:
+    """Ascending curvatures in eV/(Å² amu), and modes as columns, without the rigid motions.
+
+    A mode is a Cartesian displacement of unit mass-weighted length.
+    """
+    rigid = rigid_motions(positions, masses)
+    internal = np.linalg.qr(rigid, mode="complete")[0][:, rigid.shape[1] :]
+    basis = internal / np.repeat(np.sqrt(masses), 3)[:, None]
+    curvatures, modes = np.linalg.eigh(basis.T @ hessian @ basis)
+    return curvatures, basis @ modes
+
+
+def wavenumbers(curvatures: Array) -> Array:
+    """In cm⁻¹. An imaginary one is negative."""
+    signed: Array = np.sign(curvatures) * np.sqrt(np.abs(curvatures))
+    return signed * WAVENUMBER_PER_ROOT_CURVATURE
+
+
+def measure_vibrations(surface: Surface, point: Point) -> Vibrations:
+    """From the analytic Hessian if there is one, else from differences of gradients."""
+    hessian = surface.hessian(point.positions)
+    if hessian is None:
+        hessian = _differences(surface, point)
+    curvatures, modes = normal_modes(surface.system.masses, point.positions, hessian)
+    modes /= np.linalg.norm(modes, axis=0)
+    return Vibrations(hessian, wavenumbers(curvatures), modes.T.reshape(-1, *point.positions.shape))
+
+
+def _differences(surface: Surface, point: Point) -> Array:
+    """One-sided differences along a model's normal modes; central ones where the sign matters."""
+    masses = surface.system.masses
+    wilson = Internals(surface.system.numbers, point.positions).wilson(point.positions)
+    stiffness, basis = normal_modes(masses, point.positions, wilson.T @ wilson)
+    # Steps of equal energy: short where anharmonicity would show, long where SCF noise would.
+    sizes = np.linalg.norm(basis, axis=0)
+    steps = np.clip(_ROOT_ENERGY * sizes / np.sqrt(stiffness), _SHORTEST, _LONGEST) / sizes
+    slopes = (_gradients(surface, point, basis * steps) - point.gradient.ravel()) @ basis
+    slopes /= steps[:, None]
+    # Of the two estimates of a coupling, that from the stiffer mode's step is the more harmonic.
+    weighted = slopes * stiffness[:, None]
+    curvatures, rotation = np.linalg.eigh(
+        (weighted + weighted.T) / (stiffness[:, None] + stiffness)
+    )
+
+    basis = basis @ rotation
+    doubtful = np.count_nonzero(wavenumbers(curvatures) < _DOUBTFUL_WAVENUMBER)
+    matrix = np.diag(curvatures)
+    if doubtful:
+        steps = _CENTRAL_STEP / np.linalg.norm(basis[:, :doubtful], axis=0)
+        shifts = basis[:, :doubtful] * steps
+        change = _gradients(surface, point, shifts) - _gradients(surface, point, -shifts)
+        rows = change @ basis / (2 * steps[:, None])
+        rows[:, :doubtful] = (rows[:, :doubtful] + rows[:, :doubtful].T) / 2
+        matrix[:doubtful], matrix[:, :doubtful] = rows, rows.T
+    dual = basis * np.repeat(masses, 3)[:, None]
+    hessian: Array = dual @ matrix @ dual.T
+    return hessian
+
+
+def _gradients(surface: Surface, point: Point, shifts: Array) -> Array:
+    """One row for each column of `shifts`."""
+    frames = point.positions + shifts.T.reshape(-1, *point.positions.shape)
+    return np.array([moved.gradient.ravel() for moved in surface.evaluate_many(frames)])
