@@ -12,6 +12,7 @@ from saddlepath.assembly import build_paths
 from saddlepath.config import Config
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.paths import predict
+from saddlepath.workflow.prepare import MAX_FORCE
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import ConvergenceError, SaddlepathError
 from saddlepath_core.geometry.bonds import bond_matrix, distances
@@ -23,7 +24,6 @@ from saddlepath_core.reaction import Reaction, System
 from saddlepath_core.result import Profile
 from saddlepath_registry.discovery import Selection, discover
 
-SADDLE_FORCE = 0.02  # eV/Å, as `verified` demands
 # A refined saddle is the reference's if both hold. Another rotamer or a mirror image passes.
 MATCH_ENERGY = 0.0434  # eV: 1 kcal/mol
 MATCH_BOND = 0.1  # Å, in each bond that is made or broken
@@ -172,7 +172,7 @@ class Evaluator:
         before, after = bond_matrix(system.numbers, path.profile.frames[[0, -1]])
         try:
             start = Start(surface.evaluate(path.ts), before | after, direction=tangent)
-            found = optimizer.saddle(surface, start, SADDLE_FORCE, self._config.search.max_steps)
+            found = optimizer.saddle(surface, start, MAX_FORCE, self._config.search.max_steps)
         except ConvergenceError:
             return False, meter.calls
         misfit = np.abs(distances(found.point.positions) - distances(true.ts))[before != after]

@@ -12,7 +12,11 @@ from saddlepath_core.geometry.alignment import align
 from saddlepath_core.geometry.bonds import bond_matrix, covalent_lengths, distances
 
 _BEAM = 100  # partial numberings kept
-_MIRROR_COST = 0.01  # of an inverted corner; far under a moved bond, far over a turned torsion
+# A moved bond costs about 1. An inverted corner costs far less, and a turned torsion less again.
+_MIRROR_COST = 0.03
+_TORSION_COST = 0.002  # per Å² of a distance across a torsion
+_TORSION_SPAN = 4.0  # Å
+_USUAL_STRETCH = 1.1  # times the covalent length
 _CONTACT = 1.5  # Å beyond the covalent length: about where a weak complex has its minimum
 _STEP = 0.1  # Å
 _MAX_STEPS = 200
@@ -50,8 +54,9 @@ def _outward(side: Atoms, owner: Indices) -> list[int]:
 
 
 def _closeness(numbers: Indices, separations: Array) -> Array:
-    """About 1 for a bond, and falling quickly beyond."""
-    closeness: Array = np.minimum(np.exp(3 - 3 * separations / covalent_lengths(numbers)), 1.0)
+    """1 for a bond of any usual length, and falling quickly beyond."""
+    stretch = separations / covalent_lengths(numbers) - _USUAL_STRETCH
+    closeness: Array = np.exp(-3 * stretch.clip(min=0))
     return closeness
 
 
@@ -72,8 +77,8 @@ def _right_handed(corners: Array) -> Array:
 
 def _numbering(side: Atoms, owner: Indices, ts: Atoms) -> Indices:
     """A beam search for the atom of the TS that each of the side's atoms becomes."""
-    wanted = _closeness(side.numbers, _separations(side, owner))
-    actual = _closeness(ts.numbers, distances(ts.positions))
+    lengths, ts_lengths = _separations(side, owner), distances(ts.positions)
+    wanted, actual = _closeness(side.numbers, lengths), _closeness(ts.numbers, ts_lengths)
     corners = _corners(side, owner)
 
     beam, costs = np.zeros((1, 0), dtype=int), np.zeros(1)
@@ -82,7 +87,9 @@ def _numbering(side: Atoms, owner: Indices, ts: Atoms) -> Indices:
         choice, parent = np.nonzero((beam != choices[:, None, None]).all(axis=-1))
         beam = np.column_stack([beam[parent], choices[choice]])
         misfit = actual[beam[:, -1:], beam[:, :-1]] - wanted[atom, :atom]
-        costs = costs[parent] + np.square(misfit).sum(axis=1)
+        near = np.flatnonzero(lengths[atom, :atom] < _TORSION_SPAN)
+        twist = (ts_lengths[beam[:, -1:], beam[:, near]] - lengths[atom, near]).clip(-1, 1)
+        costs = costs[parent] + (misfit**2).sum(axis=1) + _TORSION_COST * (twist**2).sum(axis=1)
         best = costs.argsort(kind="stable")[: 3 * _BEAM]
         beam, costs = beam[best], costs[best]
         for corner in corners[atom]:
