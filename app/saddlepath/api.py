@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ase import Atoms
 
-from saddlepath.config import Config, parse_config, read_settings
+from saddlepath.config import Config, load_config
 from saddlepath.inputs.endpoints import ReadOptions, make_reaction
 from saddlepath.inputs.structure import Structure, from_atoms
 from saddlepath.inputs.xyz import read_frames
@@ -59,7 +59,7 @@ def find_ts(
     with (
         nullcontext(db) if isinstance(db, ReactionDatabase) else ReactionDatabase(db, create=True)
     ) as database:
-        return Driver(solver, database).run_one(reaction).run
+        return Driver(solver, database).run_one(reaction, strict=True).run
 
 
 def predict_path(
@@ -85,8 +85,8 @@ def predict_path(
 
 def _config(config: File | Mapping[str, Any] | None, settings: Mapping[str, Any]) -> Config:
     if isinstance(config, Mapping):
-        return parse_config(read_settings(None, [config, settings]))
-    return parse_config(read_settings(config, [settings]))
+        return load_config(None, [config, settings])
+    return load_config(config, [settings])
 
 
 def _reaction(

@@ -1,6 +1,6 @@
 """The config: a YAML file and overrides, merged and validated before anything heavy loads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -50,6 +50,19 @@ class Config:
             "search": asdict(self.search),
             **{stage: {"name": NONE} for stage in OPTIONAL_STAGES},
         }
+
+
+def load_config(
+    file: str | PathLike[str] | None = None, overrides: Sequence[str | Mapping[str, Any]] = ()
+) -> Config:
+    """`read_settings` and `parse_config` in one, with the file named in errors."""
+    settings = read_settings(file, overrides)
+    try:
+        return parse_config(settings)
+    except InputError as error:
+        if file is None:
+            raise
+        raise InputError(f"{file}{' or an override' * any(overrides)}: {error}") from None
 
 
 def parse_config(settings: Settings) -> Config:

@@ -35,9 +35,10 @@ class Driver:
         self._retry = retry
         self._provenance = _provenance(solver)
 
-    def run_one(self, reaction: Reaction) -> Outcome:
-        """In this process, which spares the start of a worker."""
-        return self._stored(reaction) or self._store(self._solver.solve(reaction))
+    def run_one(self, reaction: Reaction, *, strict: bool = False) -> Outcome:
+        """In this process, which spares the start of a worker. If `strict`, errors are raised."""
+        solve = self._solver.solve if strict else self._solver.answer
+        return self._stored(reaction) or self._store(solve(reaction))
 
     def run_batch(self, items: Iterable[Reaction | Refusal]) -> Generator[tuple[int, Outcome]]:
         """Each outcome as soon as it is stored, with its place in `items`."""

@@ -1,7 +1,9 @@
 """A config made ready for work, in one process."""
 
 from dataclasses import replace
+from pathlib import Path
 from time import process_time
+from traceback import extract_tb
 
 import numpy as np
 from ase import Atoms
@@ -10,7 +12,7 @@ from saddlepath.assembly import build_components, build_paths
 from saddlepath.config import Config
 from saddlepath.threads import one_thread
 from saddlepath.workflow.paths import predict
-from saddlepath_core.errors import InputError, UnsupportedError
+from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Cost, Result
 
@@ -34,15 +36,26 @@ class Solver:
             ) from None
 
     def solve(self, reaction: Reaction) -> Result:
-        from saddlepath.workflow.solve import preload, solve  # a batch's driver never needs them
+        from saddlepath.workflow.solve import solve  # slow, and a batch's driver never needs it
 
         load = Cost()
         if self._started is not None:
-            preload()
             load, self._started = Cost(seconds=process_time() - self._started), None
         with one_thread():
             result = solve(reaction, self.components, self.config.search)
         return replace(result, cost={**result.cost, "load": load})
+
+    def answer(self, reaction: Reaction) -> Result:
+        """As `solve`, but whatever goes wrong becomes a `failed` result."""
+        try:
+            self.check(reaction)
+            return self.solve(reaction)
+        except SaddlepathError as error:
+            return self.failure(reaction, str(error))
+        except Exception as error:  # a plugin can raise anything
+            place = extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            return self.failure(reaction, f"unexpected {error!r} in {where}")
 
     def failure(self, reaction: Reaction, reason: str) -> Result:
         return Result(reaction, "failed", reason, self.components.potential.level(reaction.system))

@@ -96,14 +96,4 @@ def _work(pipe: Connection, config: Config) -> None:
     with suppress(EOFError, ConnectionError):  # the driver is gone
         pipe.send(_READY)
         while True:
-            pipe.send(_answer(solver, pipe.recv()))
-
-
-def _answer(solver: Solver, reaction: Reaction) -> Result:
-    try:
-        solver.check(reaction)
-        return solver.solve(reaction)
-    except SaddlepathError as error:
-        return solver.failure(reaction, str(error))
-    except Exception as error:  # a plugin can raise anything
-        return solver.failure(reaction, f"unexpected {type(error).__name__}: {error}")
+            pipe.send(solver.answer(pipe.recv()))

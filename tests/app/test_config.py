@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saddlepath.config import parse_config, read_settings
+from saddlepath.config import load_config
 from saddlepath_core.errors import InputError
 
 
 def resolve(*overrides, file=None):
-    return parse_config(read_settings(file, overrides)).resolved()
+    return load_config(file, overrides).resolved()
 
 
 def test_overrides_win_over_the_file(tmp_path):
@@ -50,7 +50,9 @@ def test_mistakes_are_named(override, message):
         resolve(override)
 
 
-@pytest.mark.parametrize("content", [None, "- a list", "a: [", "path: idpp\npath: linear"])
+@pytest.mark.parametrize(
+    "content", [None, "- a list", "a: [", "path: idp", "path: idpp\npath: linear"]
+)
 def test_a_bad_file_is_named(tmp_path, content):
     if content is not None:
         (tmp_path / "bad.yaml").write_text(content)

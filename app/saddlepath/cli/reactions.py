@@ -1,7 +1,7 @@
 """What `run` and `path` share: reading their inputs, and showing progress."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -22,18 +22,18 @@ def read_arguments(
     inputs: Sequence[Path],
     name: str | None,
     config_file: Path | None,
-    overrides: Iterable[str | Mapping[str, Any]],
+    overrides: Sequence[str | Mapping[str, Any]],
     **stated: Any,
 ) -> tuple["Config", "Reaction | Batch"]:
     """Takes what `input_options` and `config_options` add. Call it before numpy is imported."""
     start_no_threads()
 
     from saddlepath.cli.plugins import warn_of_broken_plugins
-    from saddlepath.config import parse_config, read_settings
+    from saddlepath.config import load_config
     from saddlepath.inputs.endpoints import ReadOptions
     from saddlepath.inputs.files import read_inputs
 
-    config = parse_config(read_settings(config_file, overrides))
+    config = load_config(config_file, overrides)
     options = ReadOptions(max_atoms=config.limits.max_atoms, **stated)
     reactions = read_inputs(inputs, options, name)
     warn_of_broken_plugins()

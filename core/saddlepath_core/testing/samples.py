@@ -24,4 +24,5 @@ def rotation(seed: int = 0) -> Array:
 
 def moved(positions: Array, seed: int = 0) -> Array:
     """Turned by `rotation(seed)`, and shifted."""
-    return positions @ rotation(seed) + np.array([1.0, -2.0, 3.0])
+    elsewhere: Array = positions @ rotation(seed) + np.array([1.0, -2.0, 3.0])
+    return elsewhere
