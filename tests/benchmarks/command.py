@@ -52,7 +52,7 @@ def _choices(name, choices, default, text):
 @_choices(["--part", "parts"], ("search", *PARTS), ("search", *PARTS), "What to measure.")
 @_choices(["--redo"], (*METHODS, "judge", *PARTS), (), "Forget the stored rows of this.")
 @click.option("--limit", type=click.IntRange(1), help="Reactions per set.  [default: all]")
-@click.option("--slow-limit", default=12, help=f"The same, for peers other than {MAIN_PEER}.")
+@click.option("--slow-limit", default=8, help=f"The same, for peers other than {MAIN_PEER}.")
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Workers, each on one core.")
 @click.option("--results", type=click.Path(path_type=Path), default="benchmark.jsonl")
 @click.option("--report-only", is_flag=True, help="Print what is stored, and run nothing.")

@@ -109,12 +109,12 @@ def missing_modules(peer):
     return [module for module in PEERS[peer][1] if find_spec(module) is None]
 
 
-def search(peer, case):
-    """The saddle's positions, or None if Sella did not converge."""
-    return sella_saddle(case.system, PEERS[peer][0](case))
+def guess(peer, case):
+    return PEERS[peer][0](case)
 
 
 def sella_saddle(system, guess):
+    """The saddle's positions, or None if Sella did not converge."""
     from sella import Sella
 
     atoms = Atoms(system[0], guess, calculator=Gfn2Calculator(*system))

@@ -147,7 +147,9 @@ def _notes(name, searches):
             )
             yield f"- {method} on `{name}` reported {reported} calls; tblite ran {metered} SCFs"
         elif misses:
-            counts = Counter(row["verdict"] for row in misses).most_common()
+            # A peer that crashed or was stopped is named so, apart from one that went astray.
+            causes = ((row.get("reason") or row["verdict"]).partition(":")[0] for row in misses)
+            counts = Counter(causes).most_common()
             yield f"- {method} on `{name}`: " + ", ".join(f"{n} {why}" for why, n in counts)
 
 

@@ -2,10 +2,9 @@
 
 from functools import cache
 
-from saddlepath.workflow.solve import preload, solve
-
 from saddlepath.assembly import build_components
 from saddlepath.config import parse_config, read_settings
+from saddlepath.workflow.solve import solve
 
 from . import judge, peers
 from .cases import warm_up_case
@@ -15,7 +14,7 @@ US = "saddlepath"
 US_GEODESIC = "saddlepath-geodesic"
 OURS = {US: (), US_GEODESIC: ("path=geodesic",)}
 METHODS = (*OURS, *peers.PEERS)
-PEER_SECONDS_PER_ATOM = 4.0  # then a peer has failed; being stopped can only flatter its time
+PEER_SECONDS_PER_ATOM = 4.0  # for a guess, and again for Sella; then the peer has failed
 NO_SADDLE = "no saddle"
 
 _compilations = []
@@ -26,7 +25,6 @@ def our_setup(method):
     """Components and search options, loaded and used once."""
     config = parse_config(read_settings(None, OURS[method]))
     components = build_components(config)
-    preload()
     solve(warm_up_case().reaction(), components, config.search)
     return components, config.search
 
@@ -78,20 +76,29 @@ def warm_up_peer(peer):
             _compilations.append(event)
 
     jax.monitoring.register_event_duration_secs_listener(note)
-    peers.search(peer, warm_up_case())
+    case = warm_up_case()
+    peers.sella_saddle(case.system, peers.guess(peer, case))
 
 
 def _peer(peer, case):
     """Sella compiles again for a molecule of a new size. That run is repeated, not charged."""
     warm_up_peer(peer)
+    guess, first = _attempt(case, peers.guess, peer, case)
+    if guess is None:
+        return None, first
     for _ in range(3):
         _compilations.clear()
-        saddle, failure = None, None
-        try:
-            with metered(PEER_SECONDS_PER_ATOM * len(case.numbers)) as cost:
-                saddle = peers.search(peer, case)
-        except (Exception, OutOfTime) as error:
-            failure = f"{type(error).__name__}: {error}"
+        saddle, second = _attempt(case, peers.sella_saddle, case.system, guess)
         if not _compilations:
             break
-    return saddle, {**cost, "reason": failure}
+    return saddle, second | {key: first[key] + second[key] for key in ("calls", "seconds")}
+
+
+def _attempt(case, stage, *arguments):
+    positions, failure = None, None
+    try:
+        with metered(PEER_SECONDS_PER_ATOM * len(case.numbers)) as cost:
+            positions = stage(*arguments)
+    except (Exception, OutOfTime) as error:
+        failure = f"{type(error).__name__}: {error}"
+    return positions, {**cost, "reason": failure}
