@@ -5,6 +5,7 @@ of length s costs about s²/2 eV whether it stretches a bond or turns a methyl g
 3 × atoms dimensions. Rigid motions keep unit curvature and no slope, so no step takes them.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ LEAST_CURVATURE = 0.03  # of the model's; a flatter estimate is not believed
 
 _BACK_TRANSFORM_ITERATIONS = 6
 _BACK_TRANSFORM_TOLERANCE = 5e-3  # of the step's length
-_POWELL_DAMPING = 0.2  # one convex update may soften a direction to this share
+_LEAST_CONVEX = 0.15  # of the expected curvature; BFGS goes astray on flatter ground
 _CUBIC_STEP = 0.05  # √eV; over a shorter step, energy differences are mostly noise
 _CUBIC_LIMIT = 0.5  # of the model's curvature
 
@@ -78,6 +79,10 @@ class Surprise:
     curvature: float
     """The step times the gradient's change: positive on ground that curves up."""
 
+    def growth(self, wanted: float) -> float:
+        """By how much to scale the step for an error of the wanted size."""
+        return min(max(math.sqrt(wanted / (self.size + 1e-12)), 0.5), 2.0)
+
 
 class LocalModel:
     """The gradient and an estimated Hessian at `point`, both whitened."""
@@ -95,8 +100,8 @@ class LocalModel:
         self.point = point
         self.frame = Frame(Internals(numbers, point.positions, bonds), point.positions)
         self.gradient = point.gradient.ravel() @ self.frame.to_cartesian
-        self.hessian = np.eye(point.positions.size)
-        self.mode = np.zeros(point.positions.size)
+        self.hessian: Array = np.eye(point.positions.size)
+        self.mode: Array = np.zeros(point.positions.size)
         """A direction that the caller follows. It is carried along as the structure moves."""
         if hessian is not None:
             rigid = self.frame.rigid @ self.frame.rigid.T
@@ -115,14 +120,15 @@ class LocalModel:
             self._spectrum = np.linalg.eigh(self.hessian)
         return self._spectrum
 
-    def assume(self, hessian: Array) -> None:
-        self.hessian, self._spectrum = hessian, None
+    def assume(self, curvatures: Array, modes: Array) -> None:
+        """Replaces the Hessian by the one with this spectrum."""
+        self.hessian, self._spectrum = (modes * curvatures) @ modes.T, (curvatures, modes)
 
     def make_convex(self) -> None:
-        """Turns every curvature positive, and keeps it so from here on."""
+        """Turns every curvature positive, and keeps it so until a step finds otherwise."""
         if not self._convex:
             self._convex = True
-            self.assume(self._absolute_hessian())
+            self.assume(*self._positive_spectrum())
 
     def learn_from(self, point: Point) -> None:
         """Updates the Hessian with a nearby point, and stays."""
@@ -140,7 +146,9 @@ class LocalModel:
         gradient = point.gradient.ravel() @ frame.to_cartesian
         change = gradient - carry @ self.gradient
         self._carry(carry)
-        surprise = Surprise(float(np.linalg.norm(change - self.hessian @ step)), change @ step)
+        surprise = Surprise(
+            float(np.linalg.norm(change - self.hessian @ step)), float(change @ step)
+        )
         if (squared := step @ step) > _CUBIC_STEP**2:
             # The two energies give the curvature at this end of the step, not its mean over it.
             cubic = 6 * (self.point.energy - point.energy) + 3 * (2 * gradient - change) @ step
@@ -158,32 +166,34 @@ class LocalModel:
 
     def _carry(self, carry: Array) -> None:
         identity = np.eye(len(carry))
-        self.assume(identity + carry @ (self.hessian - identity) @ carry.T)
+        self._set(identity + carry @ (self.hessian - identity) @ carry.T)
         self.mode = carry @ self.mode
 
-    def _absolute_hessian(self) -> Array:
+    def _set(self, hessian: Array) -> None:
+        self.hessian, self._spectrum = hessian, None
+
+    def _positive_spectrum(self) -> tuple[Array, Array]:
         curvatures, modes = self.spectrum()
-        absolute: Array = (modes * np.maximum(np.abs(curvatures), LEAST_CURVATURE)) @ modes.T
-        return absolute
+        return np.maximum(np.abs(curvatures), LEAST_CURVATURE), modes
 
     def _metric(self) -> Array:
-        return self.hessian if self._convex else self._absolute_hessian()
+        if self._convex:
+            return self.hessian
+        curvatures, modes = self._positive_spectrum()
+        return (modes * curvatures) @ modes.T
 
     def _update(self, step: Array, change: Array, stiffness: Array) -> None:
         """`stiffness` is the step times the Hessian with every curvature taken positive."""
         expected = self.hessian @ step
-        modelled, seen = expected @ step, change @ step
-        if not self._convex:
-            # TS-BFGS (Anglada and Bofill, J. Comput. Chem. 19, 349, 1998).
-            weighted = change * seen + stiffness * (stiffness @ step)
-            if (scale := weighted @ step) > 0:
-                error = change - expected
-                half = np.outer(error - (error @ step) / (2 * scale) * weighted, weighted / scale)
-                self.assume(self.hessian + half + half.T)
-        elif modelled > 0:
-            # BFGS, damped so that the Hessian stays positive.
-            if seen < _POWELL_DAMPING * modelled:
-                share = (1 - _POWELL_DAMPING) * modelled / (modelled - seen)
-                change, seen = share * change + (1 - share) * expected, _POWELL_DAMPING * modelled
+        modelled, seen = float(expected @ step), float(change @ step)
+        self._convex = self._convex and seen > _LEAST_CONVEX * modelled > 0
+        if self._convex:
             gain, loss = np.outer(change, change / seen), np.outer(expected, expected / modelled)
-            self.assume(self.hessian + gain - loss)
+            self._set(self.hessian + gain - loss)  # BFGS
+            return
+        # TS-BFGS (Anglada and Bofill, J. Comput. Chem. 19, 349, 1998) allows negative curvature.
+        weighted = change * seen + stiffness * (stiffness @ step)
+        if (scale := weighted @ step) > 0:
+            error = change - expected
+            half = np.outer(error - (error @ step) / (2 * scale) * weighted, weighted / scale)
+            self._set(self.hessian + half + half.T)

@@ -15,7 +15,7 @@ FALLBACK_PATHS = ("geodesic", "idpp")
 @dataclass(frozen=True)
 class SearchOptions:
     max_attempts: int = option(24, "How many rungs of the ladder of methods to try.")
-    max_steps: int = option(80, "Optimizer steps for one try at a saddle.")
+    max_steps: int = option(60, "Optimizer steps for one try at a saddle.")
 
     def __post_init__(self) -> None:
         if min(self.max_attempts, self.max_steps) < 1:

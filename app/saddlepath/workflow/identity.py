@@ -37,9 +37,9 @@ def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str
     """Both are (2, atoms, 3). Returns the match, or in a word what differs."""
     wanted_bonds, found_bonds = bond_matrix(numbers, wanted), bond_matrix(numbers, found)
     graph = _changes(wanted_bonds)
-    sides = ((False, slice(None)), (True, slice(None, None, -1)))
+    sides = [(False, slice(None)), (True, slice(None, None, -1))]
     # The given numbering comes first: a degenerate reaction also matches in its other direction.
-    sides = sorted(sides, key=lambda side: (_changes(found_bonds[side[1]]) != graph).any())
+    sides.sort(key=lambda side: (_changes(found_bonds[side[1]]) != graph).any())
     difference = "bonds"
     for backward, side in sides:
         ends = found[side]

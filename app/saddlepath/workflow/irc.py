@@ -67,8 +67,7 @@ def descend(
         else:
             error = model.move(point)
             points.append(point)
-            growth = np.clip(np.sqrt(care.gradient_error / (error.size + 1e-12)), 0.6, 2)
-            trust = min(growth * length, care.longest_step)
+            trust = min(error.growth(care.gradient_error) * length, care.longest_step)
             if len(points) >= _LEAST_STEPS:
                 if point.max_force < care.end_force:
                     return Branch(points, True)

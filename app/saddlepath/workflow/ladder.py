@@ -1,48 +1,62 @@
 """Where to start the saddle search: methods fail on different reactions, so try them in turn."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
 from saddlepath.workflow.components import Components
+from saddlepath.workflow.paths import aligned
 from saddlepath.workflow.prepare import Endpoints
 from saddlepath.workflow.relaxation import relaxed_tops
 from saddlepath.workflow.top import find_top
+from saddlepath.workflow.twins import swaps
 from saddlepath_core.arrays import Array
 from saddlepath_core.interfaces.optimizer import Start
 from saddlepath_core.interfaces.potential import Surface
 
-Rung = tuple[str, Callable[[Surface], list[Start]]]
-"""A method's name, and how it finds its starts."""
+
+@dataclass(frozen=True)
+class Rung:
+    name: str
+    starts: Callable[[Surface], list[Start]]
 
 
 def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[Rung]:
-    """Cheapest first, without end. Nothing is computed until a rung is called."""
+    """Cheapest first, without end. Nothing is computed until a rung's starts are asked for."""
+    reaction = endpoints.reaction
 
-    def top(method: str, variant: int, surface: Surface) -> list[Start]:
-        path = components.paths[method].path(endpoints.reaction, variant)
+    def rung(method: str, variant: int = 0, *, relaxed: bool = False) -> Rung:
+        def starts(surface: Surface) -> list[Start]:
+            path = components.paths[method].path(reaction, variant)
+            if relaxed:
+                return relaxed_tops(components.potential, path, endpoints)
+            return [find_top(surface, path, endpoints)]
+
+        name = f"{method}, variant {variant}" if variant else method
+        return Rung(f"{name}, relaxed" if relaxed else name, starts)
+
+    def renumbered(product: Array, surface: Surface) -> list[Start]:
+        path = components.paths[first].path(aligned(replace(reaction, product=product)))
         return [find_top(surface, path, endpoints)]
 
-    def relaxed(method: str, variant: int, _: Surface) -> list[Start]:
-        path = components.paths[method].path(endpoints.reaction, variant)
-        return relaxed_tops(components.potential, path, endpoints)
+    methods = dict.fromkeys([first, "geodesic"])
+    yield from (rung(method) for method in methods)
+    yield rung(first, relaxed=True)
+    yield from (rung(method, 1) for method in methods)
+    for pair, product in swaps(reaction.system.numbers, reaction.reactant, reaction.product):
+        labels = " and ".join(map(reaction.system.label, pair))
+        yield Rung(f"{first}, {labels} swapped", partial(renumbered, product))
+    if first != "idpp":
+        yield rung("idpp")
+    yield rung("geodesic", 1, relaxed=True)
+    for variant in count(2):
+        yield from (rung(method, variant) for method in methods)
+        yield rung("idpp", variant - 2, relaxed=True)
 
-    def name(method: str, variant: int) -> str:
-        return f"{method}, variant {variant}" if variant else method
 
-    for method in dict.fromkeys([first, "geodesic"]):
-        yield method, partial(top, method, 0)
-    for variant in count():
-        for method in ("geodesic", "idpp"):
-            if variant or method not in (first, "geodesic"):
-                yield name(method, variant), partial(top, method, variant)
-            yield f"{name(method, variant)}, relaxed", partial(relaxed, method, variant)
-
-
-def guess_rungs(endpoints: Endpoints, guess: Array) -> Iterator[Rung]:
+def guess_rung(endpoints: Endpoints, guess: Array) -> Rung:
     """Starts from a structure in the reaction's atom order, in any orientation."""
-
-    def start(surface: Surface) -> list[Start]:
-        return [Start(surface.evaluate(guess), endpoints.bonds)]
-
-    yield "the given guess", start
+    return Rung(
+        "the given guess", lambda surface: [Start(surface.evaluate(guess), endpoints.bonds)]
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saddlepath.workflow.identity import SAME_RMSD, same_isomer
+from saddlepath.workflow.twins import untangle
 from saddlepath.workflow.wording import bond_changes
 from saddlepath_core.arrays import Array, Mask
 from saddlepath_core.errors import ConvergenceError, SaddlepathError
@@ -60,7 +61,6 @@ def prepare(reaction: Reaction, potential: Potential, optimizer: Optimizer) -> E
     conformers = np.array_equal(*bonds)
     aim = _CONFORMER_AIM if conformers else _AIM
     reactant, product = (relax(potential, optimizer, system, frame, aim) for frame in given)
-    product = replace(product, positions=align(product.positions, reactant.positions))
 
     names, relaxed = ("reactant", "product"), (reactant.positions, product.positions)
     for side, other in ((0, 1), (1, 0)):
@@ -75,6 +75,7 @@ def prepare(reaction: Reaction, potential: Potential, optimizer: Optimizer) -> E
         )
     if conformers and rmsd(*relaxed) < SAME_RMSD / 3:
         raise NoSuchMinimumError("barrierless", "reactant and product relax into one minimum")
+    product = replace(product, positions=align(untangle(system.numbers, *relaxed), relaxed[0]))
     reaction = replace(reaction, reactant=reactant.positions, product=product.positions)
     return Endpoints(reaction, reactant, product)
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from saddlepath.workflow.components import SearchOptions
+from saddlepath.workflow.irc import TIGHT
 from saddlepath.workflow.ladder import Rung
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.prepare import MAX_FORCE, Endpoints
-from saddlepath.workflow.verify import Verdict, verify
+from saddlepath.workflow.verify import Verdict, follow_irc, verify
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import bond_matrix, distances
 from saddlepath_core.interfaces.optimizer import Optimizer, Start
@@ -20,7 +21,7 @@ _AIM = 0.95 * MAX_FORCE  # leaves room for the noise between a warm and a cold S
 _POLISH_AIM = 0.003  # eV/Å; a larger force can turn a soft mode's curvature negative
 _PUSH = 0.3  # Å, along a second imaginary mode
 _SAME_ENERGY = 2e-3  # eV
-_SAME_DISTANCES = 0.05  # Å
+_SAME_SHAPE = 0.15  # Å, in any distance
 
 
 @dataclass
@@ -49,13 +50,13 @@ class Search:
         return min(self.verdicts, key=self._remoteness, default=None)
 
     def _tries(self, rungs: Iterable[Rung]) -> Iterator[tuple[str, str]]:
-        for method, find_starts in rungs:
+        for rung in rungs:
             surface = self.meter.surface(self.endpoints.reaction.system)
             try:
-                for start in find_starts(surface):
-                    yield from self._climb(method, surface, start)
-            except ConvergenceError as error:
-                yield method, str(error)
+                for start in rung.starts(surface):
+                    yield from self._climb(rung.name, surface, start)
+            except (ConvergenceError, np.linalg.LinAlgError) as error:
+                yield rung.name, str(error)
 
     def _climb(self, method: str, surface: Surface, start: Start) -> Iterator[tuple[str, str]]:
         outcome, verdict = self._try(surface, start, _AIM)
@@ -70,15 +71,21 @@ class Search:
         point = self.optimizer.saddle(surface, start, aim, self.options.max_steps).point
         if point.max_force >= MAX_FORCE:
             return "did not converge", None
-        if self._was_rejected(point):
-            return "a saddle that was rejected before", None
         self.meter.book("search")
+        if earlier := self._rejected_before(point):
+            if earlier.care is TIGHT:
+                return "a saddle that was rejected before", None
+            # Two methods agree on it, so the quick IRC may have been wrong.
+            self.verdicts.remove(earlier)
+            return self._record(follow_irc(self.meter, self.endpoints, earlier, TIGHT))
         # A warm start can stay on an SCF solution that nobody else would find.
         cold = self.meter.surface(surface.system)
         point = cold.evaluate(point.positions)
         if point.max_force >= MAX_FORCE:
             return "a saddle on another SCF solution", None
-        verdict = verify(self.meter, self.endpoints, cold, point)
+        return self._record(verify(self.meter, self.endpoints, cold, point))
+
+    def _record(self, verdict: Verdict) -> tuple[str, Verdict]:
         self.verdicts.append(verdict)
         if verdict.problem is None:
             before = self.meter.cost["verify"].calls
@@ -86,14 +93,13 @@ class Search:
             self._counted += self.meter.cost["verify"].calls - before
         return verdict.problem or "verified", verdict
 
-    def _was_rejected(self, point: Point) -> bool:
-        return any(
-            abs(point.energy - verdict.saddle.energy) < _SAME_ENERGY
-            and np.abs(distances(point.positions) - distances(verdict.saddle.positions)).max()
-            < _SAME_DISTANCES
-            for verdict in self.verdicts
-            if verdict.irc is not None
-        )
+    def _rejected_before(self, point: Point) -> Verdict | None:
+        for verdict in self.verdicts:
+            shift = np.abs(distances(point.positions) - distances(verdict.point.positions)).max()
+            same = abs(point.energy - verdict.point.energy) < _SAME_ENERGY and shift < _SAME_SHAPE
+            if same and verdict.irc is not None:
+                return verdict
+        return None
 
     def _remoteness(self, verdict: Verdict) -> tuple[float, float]:
         """Fewest wrong bonds at the IRC's ends first, then the lowest."""

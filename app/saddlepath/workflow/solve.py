@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from saddlepath.workflow.components import Components, SearchOptions
-from saddlepath.workflow.ladder import guess_rungs, rungs
+from saddlepath.workflow.ladder import guess_rung, rungs
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.paths import choose_method
 from saddlepath.workflow.prepare import NoSuchMinimumError, prepare, separate
@@ -49,7 +49,7 @@ def solve(
     method, note = choose_method(system, components.path, components.paths)
     ladder = rungs(endpoints, replace(components, potential=meter), method)
     if guess is not None:
-        ladder = chain(guess_rungs(endpoints, guess), ladder)
+        ladder = chain([guess_rung(endpoints, guess)], ladder)
     search = Search(endpoints, meter, components.optimizer, options)
     verdict = search.run(ladder)
     result = replace(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saddlepath.workflow.identity import Match, match_reaction
-from saddlepath.workflow.irc import NORMAL, TIGHT, descend
+from saddlepath.workflow.irc import NORMAL, Care, descend
 from saddlepath.workflow.prepare import Endpoints
 from saddlepath.workflow.wording import bond_changes
 from saddlepath_core.arrays import Array
@@ -21,17 +21,21 @@ _TINY_GAP = 0.5  # eV
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    saddle: StationaryPoint
+    """What is known of a stationary point."""
+
+    point: Point
     vibrations: Vibrations
-    irc: Profile | None
+    saddle: StationaryPoint
+    """The same point for the user. If verified, it is numbered and turned like the reactant."""
     problem: str | None
     """Why this is not the transition state, as a noun phrase; None if it is."""
+    irc: Profile | None = None
+    care: Care | None = None
 
 
 def verify(potential: Potential, endpoints: Endpoints, surface: Surface, point: Point) -> Verdict:
-    """`point` is stationary, and the only one that `surface` has evaluated."""
-    system = endpoints.reaction.system
-    diradical = _is_diradical(surface.electronic_structure(), system.multiplicity)
+    """`point` is stationary, and the last that `surface` has evaluated."""
+    diradical = _is_diradical(surface.electronic_structure(), surface.system.multiplicity)
     vibrations = measure_vibrations(surface, point)
     saddle = StationaryPoint(
         point.positions,
@@ -42,46 +46,41 @@ def verify(potential: Potential, endpoints: Endpoints, surface: Surface, point: 
         vibrations.modes[0],
         diradical,
     )
+    problem = f"a point with {vibrations.imaginary or 'no'} imaginary modes"
+    verdict = Verdict(point, vibrations, saddle, problem)
     if vibrations.imaginary != 1:
-        problem = f"a point with {vibrations.imaginary or 'no'} imaginary modes"
-        return Verdict(saddle, vibrations, None, problem)
-
-    for care in (NORMAL, TIGHT):
-        back, forth = (
-            descend(
-                potential.surface(system), point, vibrations.hessian, mode, endpoints.bonds, care
-            )
-            for mode in (-vibrations.modes[0], vibrations.modes[0])
-        )
-        points = [*back.points[::-1], point, *forth.points]
-        irc = Profile(np.array([p.positions for p in points]), np.array([p.energy for p in points]))
-        match = match_reaction(system.numbers, endpoints.frames, irc.frames[[0, -1]])
-        if not (back.relaxed and forth.relaxed):
-            match = "unrelaxed"
-        if isinstance(match, Match):
-            return Verdict(*_as_wanted(saddle, vibrations, irc, match, endpoints), None)
-    if match == "bonds":
-        ends = bond_matrix(system.numbers, irc.frames[[0, -1]])
-        start = bond_matrix(system.numbers, endpoints.reactant.positions)
-        ends = ends[np.argsort((ends != start).sum(axis=(1, 2)))]
-        problem = f"a saddle of another reaction, which {bond_changes(system, *ends)}"
-    elif match == "unrelaxed":
-        problem = "a saddle whose IRC did not reach a minimum"
-    else:
-        problem = f"a saddle whose IRC ends have the right bonds but other {match}"
-    return Verdict(saddle, vibrations, irc, problem)
+        return verdict
+    return follow_irc(potential, endpoints, verdict, NORMAL)
 
 
-def _as_wanted(
-    saddle: StationaryPoint,
-    vibrations: Vibrations,
-    irc: Profile,
-    match: Match,
-    endpoints: Endpoints,
-) -> tuple[StationaryPoint, Vibrations, Profile]:
+def follow_irc(potential: Potential, endpoints: Endpoints, verdict: Verdict, care: Care) -> Verdict:
+    """Judges a first-order saddle, which has not been verified yet, by where it leads."""
+    system, point = endpoints.reaction.system, verdict.point
+    hessian, mode = verdict.vibrations.hessian, verdict.vibrations.modes[0]
+    back, forth = (
+        descend(potential.surface(system), point, hessian, way * mode, endpoints.bonds, care)
+        for way in (-1, 1)
+    )
+    points = [*back.points[::-1], point, *forth.points]
+    irc = Profile(np.array([p.positions for p in points]), np.array([p.energy for p in points]))
+    verdict = replace(verdict, irc=irc, care=care)
+    if not (back.relaxed and forth.relaxed):
+        return replace(verdict, problem="a saddle whose IRC did not reach a minimum")
+
+    match = match_reaction(system.numbers, endpoints.frames, irc.frames[[0, -1]])
+    if isinstance(match, Match):
+        return _as_wanted(verdict, irc, match, endpoints.reactant.positions)
+    if match != "bonds":
+        return replace(verdict, problem=f"a saddle that joins the right bonds but other {match}")
+    ends = bond_matrix(system.numbers, irc.frames[[0, -1]])
+    start = bond_matrix(system.numbers, endpoints.reactant.positions)
+    changes = bond_changes(system, *ends[np.argsort((ends != start).sum(axis=(1, 2)))])
+    return replace(verdict, problem=f"a saddle of another reaction, which {changes}")
+
+
+def _as_wanted(verdict: Verdict, irc: Profile, match: Match, reactant: Array) -> Verdict:
     """Renumbered, mirrored and reversed as the match says, and laid on the reactant."""
-    reactant = endpoints.reactant.positions
-    positions = match.apply(saddle.positions)
+    positions = match.apply(verdict.point.positions)
     rotation = best_rotation(positions, reactant)
     shift = reactant.mean(axis=0) - positions.mean(axis=0) @ rotation
 
@@ -93,12 +92,13 @@ def _as_wanted(
 
     way = -1 if match.backward else 1
     saddle = replace(
-        saddle,
-        positions=turn(saddle.positions) + shift,
-        hessian=turn_rows(turn_rows(vibrations.hessian).T),
-        mode=way * turn(vibrations.modes[0]),
+        verdict.saddle,
+        positions=positions @ rotation + shift,
+        hessian=turn_rows(turn_rows(verdict.vibrations.hessian).T),
+        mode=way * turn(verdict.vibrations.modes[0]),
     )
-    return saddle, vibrations, Profile(turn(irc.frames[::way]) + shift, irc.energies[::way])
+    irc = Profile(turn(irc.frames[::way]) + shift, irc.energies[::way])
+    return replace(verdict, saddle=saddle, irc=irc, problem=None)
 
 
 def _is_diradical(electrons: ElectronicStructure | None, multiplicity: int) -> bool:

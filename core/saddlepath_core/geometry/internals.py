@@ -8,6 +8,7 @@ minima and saddles of training reactions.
 import numpy as np
 
 from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import covalent_lengths, distances
 
 # Distances, in eV/Å²: k = constant × (covalent length / r)^power.
@@ -18,6 +19,7 @@ _BEND, _LINEAR_BEND, _WAG, _BEND_FADE = 2.6, 1.28, 1.08, 1.8
 _TORSION, _AXIS_FADE, _ARM_FADE = 0.44, 14.0, 1.18  # shared among the torsions about one bond
 _CARTESIAN = 0.01  # eV/Å²
 _CONTACT_RANGE = 5.0  # Å
+_COLLISION = 0.2  # Å
 _NEAR_BOND = 1.35  # times the covalent length
 _LINEAR = np.cos(np.radians(155))  # beyond this a bend is measured as a vector
 _SINGULAR = np.cos(np.radians(170))
@@ -43,6 +45,8 @@ class Internals:
         count = len(numbers)
         covalent = covalent_lengths(numbers)
         lengths = distances(positions) + 1e3 * np.eye(count)
+        if lengths.min() < _COLLISION:
+            raise ConvergenceError("two atoms collided")
         stretch = lengths / covalent
         bonded = stretch < _NEAR_BOND
         if bonds is not None:

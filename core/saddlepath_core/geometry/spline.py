@@ -28,9 +28,11 @@ def spline_weights(knots: Array, t: ArrayLike, derivative: bool = False) -> Arra
     weights: Array
     if derivative:
         weights = (values[piece + 1] - values[piece]) / width
-        return weights + (1 - 3 * before**2) * left + (3 * after**2 - 1) * right
-    weights = before * values[piece] + after * values[piece + 1]
-    return weights + width * ((before**3 - before) * left + (after**3 - after) * right)
+        weights += (1 - 3 * before**2) * left + (3 * after**2 - 1) * right
+    else:
+        weights = before * values[piece] + after * values[piece + 1]
+        weights += width * ((before**3 - before) * left + (after**3 - after) * right)
+    return weights
 
 
 class SplinePath(ReactionPath):

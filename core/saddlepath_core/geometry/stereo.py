@@ -37,7 +37,7 @@ class Stereochemistry:
     def __init__(self, numbers: Indices, positions: Array) -> None:
         bonds = bond_matrix(numbers, positions)
         degree = bonds.sum(axis=1)
-        distinct = ~(bonds & (twin_ranks(numbers, bonds) > 0)).any(axis=1)
+        distinct = bonds @ twin_ranks(numbers, bonds) == 0
         in_triangle = ((bonds.astype(np.float32) @ bonds > 0) & bonds).any(axis=1)
         pyramid = np.isin(numbers, _STABLE_PYRAMIDS) | ((numbers == 7) & in_triangle)
         centres = np.flatnonzero(distinct & ((degree == 4) | ((degree == 3) & pyramid)))

@@ -6,6 +6,7 @@ tridiagonal. Frames are held as (frames, 3, atoms) in single precision, which ha
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -56,6 +57,9 @@ class Pairs:
         flat = tensors.reshape(9 * len(tensors), -1)
         entries = np.concatenate([-flat, flat @ self._membership], axis=1)
         return entries.reshape(len(tensors), -1).take(self._gather, axis=1)
+
+
+pairs_of = lru_cache(maxsize=1)(Pairs)
 
 
 def outer(left: Array, right: Array) -> Array:
@@ -138,7 +142,7 @@ def fit_distances(
     frames: Array, targets: Array, weights: Array, friction: float, tolerance: float
 ) -> Array:
     """Moves the inner frames to the target distances; both arrays are (inner, atoms, atoms)."""
-    pairs = Pairs(frames.shape[1])
+    pairs = pairs_of(frames.shape[1])
     targets, weights = pairs.of(targets), pairs.of(weights)
 
     def linearise(chain: Array) -> Linearised:

@@ -10,7 +10,7 @@ from saddlepath_core.geometry.scaled_distances import scaled_distance
 from saddlepath_core.geometry.spline import SplinePath
 from saddlepath_core.interfaces.path import Interpolator, ReactionPath
 from saddlepath_core.reaction import Reaction
-from saddlepath_plugins.interpolators.chain import Linearised, Pairs, outer, relax_chain
+from saddlepath_plugins.interpolators.chain import Linearised, Pairs, outer, pairs_of, relax_chain
 from saddlepath_plugins.interpolators.nudge import bowed_line
 from saddlepath_plugins.interpolators.options import ChainOptions
 
@@ -27,12 +27,20 @@ class Geodesic(Interpolator):
         self._segments = options.segments
 
     def path(self, reaction: Reaction, variant: int = 0) -> ReactionPath:
-        pairs = Pairs(len(reaction.reactant))
-        linearise = partial(_steps, pairs, pairs.of(covalent_lengths(reaction.system.numbers)))
-        frames = bowed_line(reaction, _COARSE_SEGMENTS, variant)
-        coarse = SplinePath(relax_chain(frames, linearise, _FRICTION, _COARSE_TOLERANCE))
+        coarse = SplinePath(coarse_geodesic(reaction, variant))
         frames = coarse.positions(np.linspace(0, 1, self._segments + 1))
-        return SplinePath(relax_chain(frames, linearise, _FRICTION, _TOLERANCE))
+        return SplinePath(_shorten(reaction, frames, _TOLERANCE))
+
+
+def coarse_geodesic(reaction: Reaction, variant: int) -> Array:
+    """Five frames. The shipped path model was trained on them, so they must not change."""
+    return _shorten(reaction, bowed_line(reaction, _COARSE_SEGMENTS, variant), _COARSE_TOLERANCE)
+
+
+def _shorten(reaction: Reaction, frames: Array, tolerance: float) -> Array:
+    pairs = pairs_of(len(reaction.reactant))
+    linearise = partial(_steps, pairs, pairs.of(covalent_lengths(reaction.system.numbers)))
+    return relax_chain(frames, linearise, _FRICTION, tolerance)
 
 
 def _steps(pairs: Pairs, covalent: Array, frames: Array) -> Linearised:

@@ -15,7 +15,7 @@ _TOLERANCE = 1e-3
 
 
 class Idpp(Interpolator):
-    """Fits each frame to linearly interpolated distances, weighted by their inverse fourth power."""
+    """Fits each frame to linearly interpolated distances, weighted by 1/r⁴."""
 
     def __init__(self, options: ChainOptions) -> None:
         self._segments = options.segments

@@ -9,9 +9,11 @@ from saddlepath_core.interfaces.potential import Surface
 from saddlepath_core.local_model import ENERGY_NOISE, LEAST_CURVATURE, LocalModel
 from saddlepath_core.vibrations import measure_vibrations
 
-_FIRST_TRUST, _LEAST_TRUST, _MOST_TRUST = 0.8, 0.1, 1.5  # √eV
+_FIRST_TRUST, _LEAST_TRUST, _MOST_TRUST = 0.8, 0.2, 1.5  # √eV
 _MAX_MOVE = 0.5  # Å, of one atom in one step
-_GOOD_MODEL, _BAD_MODEL = 0.4, 1.5  # error of the predicted gradient, per length of the step
+_GRADIENT_ERROR = 0.2  # √eV; the trust radius aims at this error in the predicted gradient
+_MEMORY = 0.7  # of the followed direction, so that one poor update cannot turn it
+_NEGATIVE_BIAS = 2.0  # a mode that already curves down is the likelier reaction mode
 _REACTION_CURVATURE = -1.0  # typical of a reaction mode, relative to the model's
 _SHIFTS = np.concatenate([[0], np.geomspace(1e-3, 1e4, 70)])[:, None]
 
@@ -26,9 +28,9 @@ class InternalOptimizer(Optimizer):
         if start.point.max_force < max_force:
             return Optimized(start.point, True)
         model = LocalModel(surface.system.numbers, start.point, start.bonds, start.hessian)
-        model.make_convex()
         trust = _FIRST_TRUST
         for _ in range(max_steps):
+            model.make_convex()
             curvatures, modes = model.spectrum()
             step = _restricted_step(model, -model.gradient @ modes, curvatures, trust)
             point = surface.evaluate(model.frame.displace(step))
@@ -44,28 +46,19 @@ class InternalOptimizer(Optimizer):
         return Optimized(model.point, False)
 
     def saddle(self, surface: Surface, start: Start, max_force: float, max_steps: int) -> Optimized:
-        """Climbs the mode that overlaps the last one most, and descends all others."""
+        """Climbs the mode that lies most along the reaction, and descends all others."""
         if start.point.max_force < max_force:
             return Optimized(start.point, True)
         model = _saddle_model(surface, start)
         trust = _FIRST_TRUST
         for _ in range(max_steps):
-            curvatures, modes = model.spectrum()
-            followed = np.abs(model.mode @ modes).argmax()
-            model.mode = modes[:, followed]
-            pull = -model.gradient @ modes
-            pull[followed] *= -1
-            sizes = np.maximum(np.abs(curvatures), LEAST_CURVATURE)
-            step = _restricted_step(model, pull, sizes, trust)
+            step = _restricted_step(model, *_climb(model), trust)
             point = surface.evaluate(model.frame.displace(step))
             if point.max_force < max_force:
                 return Optimized(point, True)
-            length = float(np.linalg.norm(step))
-            error = model.move(point).size / length
-            if error > _BAD_MODEL:
-                trust = max(0.6 * length, _LEAST_TRUST)
-            elif error < _GOOD_MODEL:
-                trust = min(max(trust, 1.5 * length), _MOST_TRUST)
+            trust = max(float(np.linalg.norm(step)), trust / 2)
+            trust *= model.move(point).growth(_GRADIENT_ERROR)
+            trust = min(max(trust, _LEAST_TRUST), _MOST_TRUST)
         return Optimized(model.point, False)
 
 
@@ -80,8 +73,22 @@ def _saddle_model(surface: Surface, start: Start) -> LocalModel:
     model.mode = model.whitened(start.direction)
     model.mode /= np.linalg.norm(model.mode)
     if hessian is None:
-        model.assume(model.hessian + (_REACTION_CURVATURE - 1) * np.outer(model.mode, model.mode))
+        model.hessian += (_REACTION_CURVATURE - 1) * np.outer(model.mode, model.mode)
     return model
+
+
+def _climb(model: LocalModel) -> tuple[Array, Array]:
+    """Each mode's pull and stiffness. The model is left with one negative mode, the followed."""
+    curvatures, modes = model.spectrum()
+    overlaps = model.mode @ modes
+    followed = np.abs(np.where(curvatures < 0, _NEGATIVE_BIAS * overlaps, overlaps)).argmax()
+    model.mode = (
+        _MEMORY * model.mode + (1 - _MEMORY) * np.sign(overlaps[followed]) * modes[:, followed]
+    )
+    model.mode /= np.linalg.norm(model.mode)
+    signs = np.where(np.arange(len(curvatures)) == followed, -1, 1)
+    model.assume(signs * np.abs(curvatures), modes)
+    return -signs * (model.gradient @ modes), np.maximum(np.abs(curvatures), LEAST_CURVATURE)
 
 
 def _restricted_step(model: LocalModel, pull: Array, sizes: Array, trust: float) -> Array:

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from ase.build import molecule
+from tblite.ase import TBLite
+
+from saddlepath_core.errors import UnsupportedError
+from saddlepath_core.reaction import System
+from saddlepath_plugins.potentials import xtb
+from saddlepath_plugins.potentials.options import XtbOptions
+
+
+@pytest.mark.parametrize("method", ["gfn1", "gfn2"])
+@pytest.mark.parametrize(("charge", "multiplicity"), [(0, 1), (1, 2), (0, 3)])
+def test_agrees_with_tblites_own_calculator(method, charge, multiplicity):
+    atoms = molecule("H2CO")
+    name = f"{method.upper()}-xTB"
+    atoms.calc = TBLite(method=name, charge=charge, multiplicity=multiplicity, verbosity=0)
+    surface = xtb.Xtb(XtbOptions(method)).surface(System(atoms.numbers, charge, multiplicity))
+    point = surface.evaluate(atoms.positions)
+    assert point.energy == pytest.approx(atoms.get_potential_energy(), abs=1e-4)
+    assert -point.gradient == pytest.approx(atoms.get_forces(), abs=1e-3)
+    assert surface.electronic_structure().charges.sum() == pytest.approx(charge, abs=1e-6)
+
+
+def test_valence_electrons_are_those_that_tblite_fills():
+    potential = xtb.Xtb(XtbOptions())
+    for number in range(1, 87):
+        valence = xtb._valence_electrons(np.array([number]))
+        surface = potential.surface(System(np.array([number]), multiplicity=1 + number % 2))
+        surface.evaluate(np.zeros((1, 3)))
+        assert surface.electronic_structure().occupations.sum() == pytest.approx(valence, abs=1e-4)
+
+
+def test_more_electrons_than_orbitals_hold_are_refused():
+    with pytest.raises(UnsupportedError, match="valence electrons"):
+        xtb.Xtb(XtbOptions()).check(System(np.array([1, 1]), charge=-4))
+
+
+def test_an_scf_that_stalls_is_retried_to_the_same_energy(monkeypatch):
+    atoms, potential = molecule("CH3OH"), xtb.Xtb(XtbOptions())
+    expected = potential.surface(System(atoms.numbers)).evaluate(atoms.positions).energy
+    monkeypatch.setattr(xtb, "_MAX_CYCLES", 2)
+    retried = potential.surface(System(atoms.numbers)).evaluate(atoms.positions).energy
+    assert retried == pytest.approx(expected, abs=1e-5)
