@@ -7,6 +7,7 @@ from saddlepath_plugins.datasets import catalogue as datasets
 from saddlepath_plugins.interpolators.options import ChainOptions
 from saddlepath_plugins.metrics import catalogue as metrics
 from saddlepath_plugins.path_models.mepin import catalogue as mepin
+from saddlepath_plugins.path_models.pairnet.options import PairNetOptions
 from saddlepath_plugins.potentials.options import XtbOptions
 
 
@@ -57,6 +58,16 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         summary="Sella, in internal coordinates.",
         factory="saddlepath_plugins.optimizers.sella:SellaOptimizer",
         install="pip install sella",
+    )
+    yield Plugin(
+        api=1,
+        kind="path_model",
+        name="pairnet",
+        summary="Interatomic distances along the path, learned from IRCs, with positions fitted.",
+        factory="saddlepath_plugins.path_models.pairnet.model:PairNet",
+        options=PairNetOptions,
+        trainer="saddlepath_plugins.path_models.pairnet.trainer:PairNetTrainer",
+        install="pip install torch",
     )
     yield from mepin.PLUGINS
     yield from metrics.PLUGINS

@@ -1,0 +1,1 @@
+"""PairNet: predicts every interatomic distance along the path, then fits positions to them."""

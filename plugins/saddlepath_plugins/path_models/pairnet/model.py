@@ -1,0 +1,110 @@
+"""PairNet as a path model. It runs on numpy alone."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.errors import MissingResourceError
+from saddlepath_core.geometry.spline import SplinePath
+from saddlepath_core.interfaces.path import PathModel, ReactionPath
+from saddlepath_core.interfaces.potential import Domain
+from saddlepath_core.reaction import Reaction
+from saddlepath_plugins.interpolators.chain import fit_distances
+from saddlepath_plugins.interpolators.geodesic import coarse_geodesic
+from saddlepath_plugins.networks.domain import read_domain
+from saddlepath_plugins.networks.weights import Weights, load_weights
+from saddlepath_plugins.path_models.mepin.start import runs_backward
+from saddlepath_plugins.path_models.pairnet.encoding import encode
+from saddlepath_plugins.path_models.pairnet.network import (
+    KNOTS,
+    forward,
+    layer_shapes,
+    pair_indices,
+)
+from saddlepath_plugins.path_models.pairnet.options import PairNetOptions
+
+NAME = "pairnet"
+SHIPPED = Path(__file__).with_name("weights") / "default.safetensors"
+P = dict(floor=0.02, power=1.0, friction=1e-4, tol=1e-2, scale=1.0)
+
+
+def load(path: Path) -> tuple[Weights, int, int, Domain]:
+    """The weights, their width and layers, and what they were trained on."""
+    weights = load_weights(path, NAME)
+    try:
+        width, layers = (int(weights.card.config[key]) for key in ("width", "layers"))
+        shapes = layer_shapes(width, layers)
+        if any(weights.tensors[f"{name}.weight"].T.shape != shapes[name] for name in shapes):
+            raise ValueError
+        return weights, width, layers, read_domain(weights.card.data["domain"])
+    except (KeyError, TypeError, ValueError):
+        raise MissingResourceError(f"{path} is damaged: its card does not describe it") from None
+
+
+class PairNet(PathModel):
+    def __init__(self, options: PairNetOptions) -> None:
+        weights, _, self._layers, self.domain = load(Path(options.weights or SHIPPED).expanduser())
+        self.weights_hash = weights.hash
+        self._backend = _Numpy(weights)
+
+    def path(self, reaction: Reaction, variant: int = 0) -> ReactionPath:
+        # The network always sees one direction, so that swapping the ends exactly reverses it.
+        if backward := runs_backward(reaction):
+            reaction = replace(reaction, reactant=reaction.product, product=reaction.reactant)
+        guides = coarse_geodesic(reaction, variant)
+        count = guides.shape[1]
+        lengths, errors = forward(
+            self._backend, encode(reaction.system.numbers, guides), self._layers
+        )
+        certainty = P["scale"] * (1 + np.exp(2 * errors) / P["floor"] ** 2) ** -P["power"]
+        targets, weights = (
+            values[0].T[:, pair_indices(count)[2]].reshape(KNOTS, count, count)
+            for values in (lengths, certainty)
+        )
+        frames = SplinePath(guides).positions(np.linspace(0, 1, KNOTS + 2))
+        frames = fit_distances(frames, targets, weights, P["friction"], P["tol"])
+        return SplinePath(frames[::-1] if backward else frames, top=0.5)
+
+
+class _Numpy:
+    xp: Any = np
+
+    def __init__(self, weights: Weights) -> None:
+        self._tensors = {
+            name: np.ascontiguousarray(tensor.T, dtype=np.float32)
+            for name, tensor in weights.tensors.items()
+        }
+
+    def linear(self, name: str, values: Array) -> Array:
+        outputs: Array = values @ self._tensors[f"{name}.weight"]
+        outputs += self._tensors[f"{name}.bias"]
+        return outputs
+
+    def embed(self, numbers: Indices) -> Array:
+        return self._tensors["element.weight"].T[numbers]
+
+    def normalise(self, values: Array) -> Array:
+        scale: Array = np.sqrt(np.vecdot(values, values) / values.shape[-1] + 1e-6)
+        return values / scale[..., None]
+
+    def silu(self, values: Array) -> Array:
+        half = values / 2
+        outputs = np.tanh(half)
+        outputs += 1
+        outputs *= half
+        return outputs
+
+    def dropout(self, values: Array) -> Array:
+        return values
+
+    def take(self, values: Array, indices: Indices) -> Array:
+        return values.take(indices, axis=1)
+
+    def dense(self, values: Array) -> Array:
+        return np.ascontiguousarray(values)
+
+    def constant(self, values: Any) -> Any:
+        return values

@@ -1,0 +1,147 @@
+"""The network, written once for numpy and for torch, so that predicting never imports torch.
+
+Its state is a vector for each atom and each pair i ≥ j. Pairs are listed row by row, so those of
+a small molecule are a prefix of a large one's, and padding is a matter of slicing.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from saddlepath_core.arrays import Indices
+
+KNOTS = 15  # between the endpoints; the transition state is the middle one
+GUIDES = 5  # the reactant, three frames of a geodesic, and the product
+ELEMENTS = 119
+_CENTRES = 12
+_FEATURES = GUIDES * (_CENTRES + 1) + 2 * (GUIDES - 1)
+_REACH = 4.0  # Å; messages fade beyond it, so that sums stay bounded in large molecules
+_NEIGHBOURS = 8.0  # about what such a sum counts
+
+Tensor = Any
+
+
+class Backend(Protocol):
+    """What differs between the two libraries."""
+
+    xp: Any
+    """The library itself."""
+
+    def linear(self, name: str, values: Tensor) -> Tensor: ...
+    def embed(self, numbers: Tensor) -> Tensor: ...
+    def normalise(self, values: Tensor) -> Tensor: ...
+    def silu(self, values: Tensor) -> Tensor: ...
+    def dropout(self, values: Tensor) -> Tensor: ...
+    def take(self, values: Tensor, indices: Tensor) -> Tensor:
+        """`values[:, indices]`."""
+
+    def dense(self, values: Tensor) -> Tensor:
+        """The same values, contiguous in memory."""
+
+    def constant(self, values: Any) -> Tensor: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    numbers: Tensor
+    """(reactions, atoms)."""
+    lengths: Tensor
+    """(reactions, pairs, guides), in Å. An atom stands at its covalent diameter from itself."""
+    covalent: Tensor
+    """(reactions, pairs, 1): summed covalent radii."""
+    real: Tensor
+    """(reactions, pairs, 1): 1 for a pair of two atoms, 0 for the diagonal and for padding."""
+
+
+@lru_cache(maxsize=64)
+def pair_indices(atoms: int) -> tuple[Indices, Indices, Indices]:
+    """Each pair's two atoms, and for each of atoms × atoms its pair."""
+    rows, columns = np.tril_indices(atoms)
+    square = np.zeros((atoms, atoms), int)
+    square[rows, columns] = square[columns, rows] = np.arange(len(rows))
+    return rows, columns, square.ravel()
+
+
+def layer_shapes(width: int, layers: int) -> dict[str, tuple[int, int]]:
+    """The inputs and outputs of each linear layer."""
+    half, hidden = width // 2, 2 * width
+    shapes = {"first": (_FEATURES, hidden), "second": (hidden, width), "pair_up": (width, hidden)}
+    block = {
+        "message": (width, width),
+        "atom_in": (2 * width, hidden),
+        "atom_out": (hidden, width),
+        "to_pair": (width, width),
+        "left": (width, half),
+        "right": (width, half),
+        "triangle": (half, width),
+        "gate": (width, hidden),
+        "value": (width, hidden),
+        "out": (hidden, width),
+    }
+    shapes |= {f"{name}{layer}": shape for layer in range(layers) for name, shape in block.items()}
+    return shapes | {"head": (width, hidden), "knots": (hidden, 4 * KNOTS)}
+
+
+def forward(ops: Backend, inputs: Inputs, layers: int) -> tuple[Tensor, Tensor]:
+    """Each distance at each knot, and the log of its likely error: (reactions, pairs, knots)."""
+    xp, linear = ops.xp, ops.linear
+    reactions, count = inputs.numbers.shape
+    rows, columns, square = pair_indices(count)
+    below, above = ops.constant(rows * count + columns), ops.constant(columns * count + rows)
+    rows, columns, square = map(ops.constant, (rows, columns, square))
+
+    def to_pairs(values: Tensor) -> Tensor:
+        return ops.take(values, rows) + ops.take(values, columns)
+
+    def to_square(values: Tensor) -> Tensor:
+        return ops.take(values, square).reshape(reactions, count, count, -1)
+
+    logs = xp.log(inputs.lengths / inputs.covalent)
+    near = inputs.real / (1 + (xp.amin(inputs.lengths, -1)[..., None] / _REACH) ** 6)
+    atoms = ops.embed(inputs.numbers)
+    hidden = linear("first", _features(ops, logs)) + to_pairs(linear("pair_up", atoms))
+    pairs = linear("second", ops.silu(hidden))
+    for layer in range(layers):
+        state = ops.normalise(pairs)
+        heard = to_square(ops.silu(linear(f"message{layer}", state)) * near).sum(1) / _NEIGHBOURS
+        hidden = linear(f"atom_in{layer}", xp.concatenate([ops.normalise(atoms), heard], -1))
+        atoms = atoms + linear(f"atom_out{layer}", ops.dropout(ops.silu(hidden)))
+
+        # For each pair i, j: a sum over the third atoms k that are near either.
+        left = xp.moveaxis(to_square(linear(f"left{layer}", state) * near), 3, 1)
+        right = xp.moveaxis(to_square(linear(f"right{layer}", state)), 3, 1)
+        paths = xp.moveaxis(ops.dense(left) @ ops.dense(right), 1, 3)
+        paths = paths.reshape(reactions, count * count, -1)
+        paths = (ops.take(paths, below) + ops.take(paths, above)) / _NEIGHBOURS
+        pairs = pairs + linear(f"triangle{layer}", paths)
+        pairs = pairs + to_pairs(linear(f"to_pair{layer}", ops.normalise(atoms)))
+
+        state = ops.normalise(pairs)
+        hidden = ops.silu(linear(f"gate{layer}", state)) * linear(f"value{layer}", state)
+        pairs = pairs + linear(f"out{layer}", ops.dropout(hidden))
+    outputs = linear("knots", ops.silu(linear("head", ops.normalise(pairs))))
+    return _distances(ops, inputs, logs, outputs)
+
+
+def _features(ops: Backend, logs: Tensor) -> Tensor:
+    """Gaussians of each log length, closest where bonds are, and the changes on two scales."""
+    xp = ops.xp
+    warped = xp.tanh(logs)[..., None] - ops.constant(np.linspace(-0.3, 0.95, _CENTRES, dtype="f"))
+    gaussians = xp.exp(-xp.clip(70 * warped * warped, 0, 30)).reshape(*logs.shape[:2], -1)
+    changes = logs[..., 1:] - logs[..., :1]
+    return xp.concatenate([gaussians, logs, xp.tanh(20 * changes), 3 * changes], -1)
+
+
+def _distances(
+    ops: Backend, inputs: Inputs, logs: Tensor, outputs: Tensor
+) -> tuple[Tensor, Tensor]:
+    """A correction to an interpolation that the shorter end dominates, as it does for a bond."""
+    xp = ops.xp
+    t = ops.constant(np.linspace(0, 1, KNOTS + 2, dtype="f")[1:-1])
+    start, middle, end = logs[..., :1], logs[..., 2:3], logs[..., -1:]
+    lead, bow, shift, error = (outputs[..., k * KNOTS : (k + 1) * KNOTS] for k in range(4))
+    base = -xp.log((1 - t) * xp.exp(-2 * start) + t * xp.exp(-2 * end)) / 2
+    change = 0.3 * lead * (end - start) + 0.3 * bow * (middle - (start + end) / 2) + 0.05 * shift
+    return inputs.covalent * xp.exp(base + change), error - 3
