@@ -1,5 +1,6 @@
 """The measurements other than the search. Each takes reactions and gives a dict of figures."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -28,7 +29,7 @@ MEMORY_ATTEMPTS = 2  # more tries take longer, and no more memory
 # A process inherits its parent's peak, so a small one stands between.
 PEAK_MEMORY = """
 import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+status = subprocess.run(sys.argv[1:]).returncode
 usage = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(usage if sys.platform == "darwin" else 1024 * usage)
 sys.exit(status)
@@ -103,8 +104,9 @@ def cold(cases):
 
 def memory(cases):
     wrapper = (sys.executable, "-c", PEAK_MEMORY)
-    _, output = _run(cases, f"--set=search.max_attempts={MEMORY_ATTEMPTS}", wrapper=wrapper)
-    return {"bytes": int(output)}
+    options = ("--json", f"--set=search.max_attempts={MEMORY_ATTEMPTS}")
+    result, peak = _run(cases, *options, wrapper=wrapper)[1].splitlines()
+    return {"bytes": int(peak), "status": json.loads(result)["status"]}
 
 
 def _run(cases, *options, wrapper=()):

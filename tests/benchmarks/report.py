@@ -132,7 +132,8 @@ def _other_figures(parts):
         gain = f"{one / two:.2f}× ({one:.1f} s to {two:.1f} s)"
         yield [label("batch throughput with `--jobs 2`", row), gain, "", ""]
     if row := parts.get("memory"):
-        yield [f"peak memory for {MEMORY_ATOMS} atoms", f"{row['bytes'] / 1e6:.0f} MB", "", ""]
+        peak = f"{row['bytes'] / 1e6:.0f} MB ({row['status']})"
+        yield [f"peak memory for {MEMORY_ATOMS} atoms", peak, "", ""]
 
 
 def _notes(name, searches):

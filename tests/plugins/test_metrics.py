@@ -39,7 +39,14 @@ def scipy_rmsd(first, second):
 
 class TestMetrics(MetricContract):
     @pytest.fixture(
-        params=["ts_energy", "ts_rmsd", "reacting_rmsd", "frechet_energy", "frechet_rmsd"]
+        params=[
+            "ts_energy",
+            "ts_rmsd",
+            "reacting_rmsd",
+            "frechet_energy",
+            "frechet_profile",
+            "frechet_rmsd",
+        ]
     )
     def plugin(self, request):
         return metric(request.param)
@@ -75,6 +82,14 @@ def test_frechet_is_the_best_of_all_walks(first, second):
         max(abs(first[i] - second[j]) for i, j in walk) for walk in walks(len(first), len(second))
     )
     assert metric("frechet_energy").measure(RING, profile(first), profile(second)) == expected
+
+
+def test_frechet_profile_sees_a_detour_but_not_the_spacing_of_frames():
+    reference, same = profile([0, 3, 1, 1]), profile([0, 1.5, 3, 2, 1])
+    assert metric("frechet_energy").measure(RING, same, reference) == 1.5
+    assert metric("frechet_profile").measure(RING, same, reference) < 0.02
+    dip = profile([0, 2, 1.2, 3, 1])  # the reference waits halfway down it
+    assert metric("frechet_profile").measure(RING, dip, reference) == pytest.approx(0.4, abs=0.02)
 
 
 def test_frechet_rmsd_sees_order_but_not_pace():

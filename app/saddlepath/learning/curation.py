@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from hashlib import sha256
-
-import networkx as nx
+from itertools import compress
 
 from saddlepath.assembly import build_components
 from saddlepath.config import Config
@@ -17,6 +16,8 @@ from saddlepath_core.errors import InputError, SaddlepathError
 from saddlepath_core.geometry.bonds import bond_list, bond_matrix
 from saddlepath_core.interfaces.dataset import Entry, Record
 from saddlepath_core.reaction import Reaction, System
+
+_NEIGHBOUR_SHELLS = 3  # isomers that look alike this far out merely share a split
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,14 @@ class Curator:
 
 def assign_split(reaction: Reaction, rules: Rules) -> str:
     """By the reactant's bonds, so that no reactant is both trained and tested on."""
-    numbers = reaction.system.numbers
-    graph = nx.Graph(bond_list(bond_matrix(numbers, reaction.reactant)))
-    graph.add_nodes_from((atom, {"element": str(number)}) for atom, number in enumerate(numbers))
-    identity = nx.weisfeiler_lehman_graph_hash(graph, node_attr="element")
-    draw = int.from_bytes(sha256(identity.encode()).digest()[:4]) / 2**32
+    bonds = bond_matrix(reaction.system.numbers, reaction.reactant)
+    colours = [bytes([number]) for number in reaction.system.numbers]
+    for _ in range(_NEIGHBOUR_SHELLS):
+        colours = [
+            sha256(own + b"".join(sorted(compress(colours, row)))).digest()
+            for own, row in zip(colours, bonds, strict=True)
+        ]
+    draw = int.from_bytes(sha256(b"".join(sorted(colours))).digest()[:4]) / 2**32
     if draw < rules.test_share:
         return "test"
     return "val" if draw < rules.test_share + rules.val_share else "train"

@@ -64,8 +64,8 @@ def _corners(side: Atoms, owner: Indices) -> dict[int, list[list[int]]]:
     """A tetrahedral atom with three of its neighbours, under the last of them to be numbered."""
     bonds = bond_matrix(side.numbers, side.positions) & (owner[:, None] == owner)
     corners = defaultdict(list)
-    for centre in np.flatnonzero(bonds.sum(axis=1) == 4):
-        for tips in combinations(np.flatnonzero(bonds[centre]), 3):
+    for centre in np.flatnonzero(bonds.sum(axis=1) == 4).tolist():
+        for tips in combinations(np.flatnonzero(bonds[centre]).tolist(), 3):
             corners[max(centre, *tips)].append([centre, *tips])
     return corners
 

@@ -78,7 +78,8 @@ def _correlation(board: Scoreboard, metric: str) -> Figure:
     quantity = f"{metric}, {board.units[metric]}"
     for index, (axes, method) in enumerate(zip(panels, board.methods, strict=True)):
         axes.plot(span, span, color="grey", linewidth=1)
-        axes.scatter(*np.reshape(board.pairs(method, metric), (-1, 2)).T, s=14, color=f"C{index}")
+        true, predicted = np.reshape(board.pairs(method, metric), (-1, 2)).T
+        axes.scatter(true, predicted, s=14, color=f"C{index}")
         title = fill(method, 40)
         if fit := board.correlations(method).get(metric):
             title += f"\nr = {fit['pearson']:.2f}, ρ = {fit['spearman']:.2f}"

@@ -9,6 +9,7 @@ PLUGINS = tuple(
         ("ts_rmsd", "saddle:TsRmsd", "RMSD between the highest image and the TS."),
         ("reacting_rmsd", "saddle:ReactingRmsd", "The same, over the atoms whose bonds change."),
         ("frechet_energy", "frechet:FrechetEnergy", "Discrete Fréchet distance, in energy."),
+        ("frechet_profile", "frechet:FrechetProfile", "The same, on finely resampled profiles."),
         ("frechet_rmsd", "frechet:FrechetRmsd", "Discrete Fréchet distance, in RMSD."),
         ("asynchronicity", "saddle:Asynchronicity", "How far two forming bonds differ at the TS."),
     )

@@ -13,6 +13,7 @@ from saddlepath_core.reaction import System
 from saddlepath_core.result import Profile
 
 _FRAMES_WITHOUT_IRC = 3
+_FINE_STEPS = 400  # about 0.01 eV each on a usual profile
 
 
 def discrete_frechet(gaps: Array) -> float:
@@ -44,6 +45,25 @@ class FrechetEnergy(_Frechet):
 
     def _gaps(self, first: Profile, second: Profile) -> Array:
         return np.abs(first.energies[:, None] - second.energies)
+
+
+class FrechetProfile(_Frechet):
+    """Frames that lie far apart in energy leave even a perfect path a large discrete distance.
+
+    Here both profiles are straight between their frames, and sampled finely.
+    """
+
+    unit = "eV"
+
+    def _gaps(self, first: Profile, second: Profile) -> Array:
+        return np.abs(_finely(first.energies)[:, None] - _finely(second.energies))
+
+
+def _finely(energies: Array) -> Array:
+    travelled = np.cumsum(np.abs(np.diff(energies, prepend=energies[0])))
+    stops = np.union1d(travelled, np.linspace(0, travelled[-1], _FINE_STEPS))
+    resampled: Array = np.interp(stops, travelled, energies)
+    return resampled
 
 
 class FrechetRmsd(_Frechet):

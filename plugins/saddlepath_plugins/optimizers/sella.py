@@ -1,5 +1,6 @@
 """Sella (Hermes, Sargsyan, Najm and Zádor, J. Chem. Theory Comput. 18, 6974, 2022)."""
 
+import os
 import warnings
 from typing import Any
 
@@ -36,7 +37,7 @@ class _SurfaceCalculator(BaseCalculator):
     implemented_properties = ["energy", "forces"]  # noqa: RUF012
 
     def __init__(self, surface: Surface, point: Point) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._surface, self._point = surface, point
 
     def point(self, atoms: Atoms) -> Point:
@@ -58,7 +59,7 @@ def _optimize(
     atoms.calc = calculator = _SurfaceCalculator(surface, point)
     with warnings.catch_warnings(action="ignore"):
         try:
-            with Sella(atoms, order=order, internal=True, logfile=None) as optimizer:
+            with Sella(atoms, order=order, internal=True, logfile=os.devnull) as optimizer:
                 for _ in optimizer.irun(_FORCE_MARGIN * max_force, max_steps):
                     point = calculator.point(atoms)
                     if point.max_force < max_force:
