@@ -34,35 +34,33 @@ class Paths:
         return self.frames.new_tensor(weights)[self.batch.reaction] @ self.frames
 
     def coordinates(self, positions: Tensor) -> Tensor:
-        """q as (edges + 3 atoms, images). Each pair has two edges, so each counts half."""
+        """q, as (edges, images)."""
         ratio = self.batch.measure(positions)[0] / self.batch.covalent
-        scaled = (SHORT_RANGE * (1 - ratio)).exp() + LONG_RANGE / ratio
-        return torch.cat([scaled * 0.5**0.5, positions.mT.flatten(0, 1) * _FRICTION**0.5])
+        return (SHORT_RANGE * (1 - ratio)).exp() + LONG_RANGE / ratio
 
-    def owners(self) -> Tensor:
-        """The reaction of each coordinate."""
-        reaction = self.batch.reaction
-        return torch.cat([reaction[self.batch.graph.senders], reaction.repeat_interleave(3)])
-
-    def dot(self, first: Tensor, second: Tensor) -> Tensor:
-        """(reactions, images), from two sets of coordinates."""
-        return self.total(first * second, self.owners())
-
-    def total(self, values: Tensor, owners: Tensor) -> Tensor:
+    def over_atoms(self, values: Tensor) -> Tensor:
+        """(reactions, images), from (atoms, images)."""
         sums = values.new_zeros(len(self.batch.sizes), values.shape[1])
-        return sums.index_add(0, owners, values)
+        return sums.index_add(0, self.batch.reaction, values)
+
+    def over_pairs(self, values: Tensor) -> Tensor:
+        """(reactions, images), from (edges, images). Each pair has two edges."""
+        return self.over_atoms(self.batch.graph.collect(values)) / 2
 
     def squared_speeds(self) -> Tensor:
-        """|q̇|² over each half of each spline piece."""
+        """|q̇|², with a little of |ẋ|², over each half of each spline piece."""
         steps = 2 * (self.frames.shape[1] - 1)
-        t = np.tile(np.linspace(0, 1, steps + 1), (len(self.batch.sizes), 1))
-        rates = self.coordinates(self.positions(t)).diff(dim=1) * steps
-        return self.dot(rates, rates) + _TINY
+        positions = self.positions(
+            np.tile(np.linspace(0, 1, steps + 1), (len(self.batch.sizes), 1))
+        )
+        internal = self.over_pairs(self.coordinates(positions).diff(dim=1).square())
+        cartesian = self.over_atoms(positions.diff(dim=1).square().sum(dim=-1))
+        return (internal + _FRICTION * cartesian) * steps**2 + _TINY
 
 
 def geodesic_loss(squared_speeds: Tensor) -> Tensor:
-    """log ∫ |q̇|² dt. The logarithm keeps a few paths with clashes from drowning the others."""
-    return squared_speeds.mean(dim=1).log().mean()
+    """√∫ |q̇|² dt. The root keeps a few paths with clashes from drowning the others."""
+    return squared_speeds.mean(dim=1).sqrt().mean()
 
 
 def arc_loss(squared_speeds: Tensor) -> Tensor:
@@ -85,13 +83,13 @@ def flux_surrogate(
     around = paths.positions(np.concatenate([t - _TIME_STEP, t, t + _TIME_STEP], axis=1))
     earlier, here, later = around.chunk(3, dim=1)
     q_earlier, q, q_later = paths.coordinates(around).chunk(3, dim=1)
-    reaction, owners = paths.batch.reaction, paths.owners()
+    owners = paths.batch.reaction[paths.batch.graph.senders]
     with torch.no_grad():
         rate = (q_later - q_earlier) / (2 * _TIME_STEP)
         turn = (q_later - 2 * q + q_earlier) / _TIME_STEP**2
-        squared_speed = paths.dot(rate, rate) + _TINY
-        turn -= rate * (paths.dot(rate, turn) / squared_speed)[owners]
-        slope = paths.total((gradients * (later - earlier)).sum(-1), reaction) / (2 * _TIME_STEP)
+        squared_speed = paths.over_pairs(rate.square()) + _TINY
+        turn -= rate * (paths.over_pairs(rate * turn) / squared_speed)[owners]
+        slope = paths.over_atoms((gradients * (later - earlier)).sum(dim=-1)) / (2 * _TIME_STEP)
         pull = (slope[owners] * rate + turn / beta) / squared_speed[owners]
-    work = paths.total((gradients * here).sum(dim=-1), reaction) - paths.dot(pull, q)
+    work = paths.over_atoms((gradients * here).sum(dim=-1)) - paths.over_pairs(pull * q)
     return (shares * work).sum(dim=1).mean()

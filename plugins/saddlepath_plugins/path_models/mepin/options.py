@@ -31,7 +31,7 @@ class TrainingOptions:
     pretraining: float = option(
         0.1, "The share of the schedule that a new L spends on the geodesic loss."
     )
-    beta: float = option(20.0, "Of the MaxFlux loss, in 1/eV.")
+    beta: float = option(20.0, "Of the MaxFlux loss at the end of training, in 1/eV.")
     arc_weight: float = option(1.0, "Of the term that keeps the path's speed even, in eV.")
     rotation: float = option(5.0, "The product is turned at random by about this many degrees.")
 
@@ -52,3 +52,7 @@ class MepinOptions:
     weights: str | None = option(None, "Your own weights file, which knows its variant.")
     network: NetworkOptions = NetworkOptions()
     training: TrainingOptions = TrainingOptions()
+
+    def __post_init__(self) -> None:
+        if self.variant not in ("l", "g"):
+            raise InputError("variant must be l or g")

@@ -29,9 +29,8 @@ from saddlepath_plugins.path_models.mepin.validation import MAX_REACTIONS, Valid
 from saddlepath_plugins.path_models.mepin.workers import energy_workers, evaluate
 
 _CENTRING = 2.5  # times are drawn from Beta(a, a): barriers lie near the middle
-# 1/eV, at the start and the end. At β itself the highest image would take all the weight and the
-# other calls would be wasted. How images are weighted does not move the path where all forces vanish.
-_FOCUS = (0.5, 3.0)
+_FIRST_BETA = 1.0  # 1/eV; it rises from here, so that at first every image teaches something
+_LENGTH_WEIGHT = 0.1  # eV, of the geodesic loss; holds what the flux cannot see, such as a drift
 _MAX_FORCE = 6.0  # eV/Å, the norm for one image; a clash says no more than a strained bond does
 _MAX_BARREN_STEPS = 20  # in a row, in which every energy call failed
 
@@ -67,9 +66,7 @@ class MepinTrainer(Trainer):
         with energy_workers(job.potential, job.jobs) as pool:
             starts = self._starts(job.train, design, pool)
             held_out = job.validation[:: -(-len(job.validation) // MAX_REACTIONS) or 1]
-            validate = Validation(
-                held_out, self._starts(held_out, design, pool), pool, options.beta
-            )
+            validate = Validation(held_out, self._starts(held_out, design, pool), pool)
             steps = _Steps(run, pool, options)
             run.validate(validate)
             for chosen in run.batches(len(starts), size, validate):
@@ -149,17 +146,18 @@ class _Steps:
         answers = [answer.result() for answer in waiting.answers]
         energies = np.stack([energies for energies, _ in answers])
         self._count_failures(np.isnan(energies))
-        focus = min(self._options.beta, float(np.interp(waiting.phase, (0, 1), _FOCUS)))
+        beta = _FIRST_BETA * (self._options.beta / _FIRST_BETA) ** waiting.phase
         forces = np.stack([np.linalg.norm(gradients, axis=(1, 2)) for _, gradients in answers])
-        shares = _shares(energies, focus) * _MAX_FORCE / np.maximum(forces, _MAX_FORCE)
+        shares = _shares(energies, beta) * _MAX_FORCE / np.maximum(forces, _MAX_FORCE)
         gradients = np.concatenate([gradients for _, gradients in answers], axis=1)
         tensor = paths.frames.new_tensor
         flux = losses.flux_surrogate(
-            paths, waiting.t, tensor(gradients).transpose(0, 1), tensor(shares), self._options.beta
+            paths, waiting.t, tensor(gradients).transpose(0, 1), tensor(shares), beta
         )
         arc = losses.arc_loss(speeds)
         scores = {"force": float(np.median(forces)), "arc_loss": arc.detach()}
-        self._run.update(flux + self._options.arc_weight * arc, scores, waiting.phase)
+        loss = flux + self._options.arc_weight * arc + _LENGTH_WEIGHT * losses.geodesic_loss(speeds)
+        self._run.update(loss, scores, waiting.phase)
 
     def _predict(self, starts: list[Start]) -> losses.Paths:
         network = self._run.network
@@ -177,9 +175,9 @@ class _Steps:
             raise ConvergenceError(f"every energy call of {_MAX_BARREN_STEPS} steps has failed")
 
 
-def _shares(energies: Array, focus: float) -> Array:
+def _shares(energies: Array, beta: float) -> Array:
     """Each image's weight within its reaction; zero where the call failed."""
     below_top = energies - np.fmax.reduce(energies, axis=1, keepdims=True)
-    weights = np.nan_to_num(np.exp(focus * below_top))
+    weights = np.nan_to_num(np.exp(beta * below_top))
     shares: Array = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
     return shares

@@ -16,15 +16,14 @@ from saddlepath_plugins.path_models.mepin.workers import evaluate
 MAX_REACTIONS = 100  # keeps validation a small part of the energy calls
 _TIMES = np.linspace(0, 1, 21)
 _BATCH = 16
+_BETA = 20.0  # 1/eV; the paper's, whatever training uses, so that all runs can be compared
 
 
 class Validation:
     """Medians, in eV. Heights count from the higher endpoint, so a perfect path's is not zero."""
 
-    def __init__(
-        self, records: Sequence[Record], starts: Sequence[Start], pool: Executor, beta: float
-    ) -> None:
-        self._starts, self._pool, self._beta = starts, pool, beta
+    def __init__(self, records: Sequence[Record], starts: Sequence[Start], pool: Executor) -> None:
+        self._starts, self._pool = starts, pool
         references = [
             None if r.ts is None else pool.submit(evaluate, r.reaction.system, r.ts[None])
             for r in records
@@ -45,7 +44,7 @@ class Validation:
             if not np.isnan(energies).any():
                 top, ends = energies.max(), energies[[0, -1]].max()
                 speeds = np.linalg.norm(path.velocity(_TIMES), axis=(1, 2)) + 1e-12
-                flux, height = max_flux(energies - ends, speeds, self._beta)[0], top - ends
+                flux, height = max_flux(energies - ends, speeds, _BETA)[0], top - ends
             scores["flux_loss"].append(flux)
             scores["height"].append(height)
             if not np.isnan(ts_energy):
