@@ -52,6 +52,6 @@ def _solve(batch: Batch, factor: Tensor, force: Tensor) -> Tensor:
     padded = force.new_zeros(reactions * size // 3, images, 3).index_add(0, places, force)
     column = padded.view(reactions, -1, images, 3).transpose(1, 2).reshape(-1, images, size, 1)
     column = torch.linalg.solve_triangular(factor, column, upper=False)
-    column = torch.linalg.solve_triangular(factor.mT, column, upper=True)
-    padded = column.reshape(reactions, images, -1, 3).transpose(1, 2).reshape(-1, images, 3)
+    moved: Tensor = torch.linalg.solve_triangular(factor.mT, column, upper=True)
+    padded = moved.reshape(reactions, images, -1, 3).transpose(1, 2).reshape(-1, images, 3)
     return padded.index_select(0, places)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from scipy.special import betaincinv
 
-from saddlepath_core.arrays import Array
+from saddlepath_core.arrays import Array, Mask
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.interfaces.dataset import Record
 from saddlepath_core.interfaces.path import Interpolator
@@ -155,9 +155,8 @@ class _Steps:
             paths, waiting.t, tensor(gradients).transpose(0, 1), tensor(shares), beta
         )
         arc = losses.arc_loss(speeds)
-        scores = {"force": float(np.median(forces)), "arc_loss": arc.detach()}
         loss = flux + self._options.arc_weight * arc + _LENGTH_WEIGHT * losses.geodesic_loss(speeds)
-        self._run.update(loss, scores, waiting.phase)
+        self._run.update(loss, {"force": np.median(forces), "arc": arc.detach()}, waiting.phase)
 
     def _predict(self, starts: list[Start]) -> losses.Paths:
         network = self._run.network
@@ -168,7 +167,7 @@ class _Steps:
             batch, batch.frames + torch.func.functional_call(network, copies, batch)
         )
 
-    def _count_failures(self, failed: Any) -> None:
+    def _count_failures(self, failed: Mask) -> None:
         self._run.counts["failed_calls"] += int(failed.sum())
         self._barren = self._barren + 1 if failed.all() else 0
         if self._barren > _MAX_BARREN_STEPS:

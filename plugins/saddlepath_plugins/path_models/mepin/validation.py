@@ -31,7 +31,7 @@ class Validation:
         self._ts_energies = np.array([r.result()[0][0] if r else np.nan for r in references])
 
     def __call__(self, network: Painn) -> dict[str, float]:
-        paths = []
+        paths: list[SplinePath] = []
         for first in range(0, len(self._starts), _BATCH):
             batch = Batch.of(self._starts[first : first + _BATCH], network.element.weight)
             paths += map(SplinePath, batch.split(batch.frames + network(batch)))
