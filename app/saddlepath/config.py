@@ -13,7 +13,7 @@ from saddlepath_registry.discovery import Selection, discover, parse_options
 from saddlepath_registry.discovery.catalogue import NONE
 from saddlepath_registry.spelling import unknown_name
 
-DEFAULT_PATH = "geodesic"
+DEFAULT_PATH = "pairnet"
 DEFAULT_PLUGINS = {"potential": "xtb", "path": DEFAULT_PATH, "optimizer": "internal"}
 OPTIONAL_STAGES = ("corrector", "thermochemistry")
 

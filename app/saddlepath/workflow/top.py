@@ -1,5 +1,7 @@
 """Where a path is highest, from a few energies and slopes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from saddlepath.workflow.prepare import Endpoints
@@ -21,7 +23,7 @@ def find_top(surface: Surface, path: ReactionPath, endpoints: Endpoints) -> Star
         return Start(surface.evaluate(path.positions(t)), bonds, direction=path.velocity(t))
 
     if path.top is not None:
-        return visit(path.top)
+        return replace(visit(path.top), hessian=path.top_hessian())
     known = [(0.0, endpoints.reactant.energy, 0.0), (1.0, endpoints.product.energy, 0.0)]
     starts = []
     t = 0.5

@@ -25,6 +25,10 @@ class ReactionPath(ABC):
     def velocity(self, t: ArrayLike) -> Array:
         """The derivative of `positions` by t."""
 
+    def top_hessian(self) -> Array | None:
+        """The Hessian at `top`, (3 atoms, 3 atoms) in eV/Å², if the method predicts it."""
+        return None
+
 
 class Interpolator(ABC):
     """Makes a path with no energy calls."""

@@ -11,12 +11,13 @@ from saddlepath_core.geometry.spline import SplinePath
 from saddlepath_core.interfaces.path import Interpolator, PathModel, ReactionPath
 from saddlepath_core.interfaces.potential import Domain
 from saddlepath_core.reaction import Reaction
+from saddlepath_plugins.networks.direction import runs_backward
 from saddlepath_plugins.networks.domain import read_domain
 from saddlepath_plugins.networks.weights import Weights, load_weights
 from saddlepath_plugins.path_models.mepin.batch import Batch
 from saddlepath_plugins.path_models.mepin.network import Painn
 from saddlepath_plugins.path_models.mepin.options import MepinOptions, NetworkOptions
-from saddlepath_plugins.path_models.mepin.start import interpolate, runs_backward
+from saddlepath_plugins.path_models.mepin.start import interpolate
 
 NAME = "mepin"
 SHIPPED = Path(__file__).with_name("weights")

@@ -7,11 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from saddlepath_core.arrays import Array
 from saddlepath_core.geometry.alignment import align
-from saddlepath_core.geometry.bonds import distances
 from saddlepath_core.interfaces.path import Interpolator
 from saddlepath_core.reaction import Reaction, System
-
-_TIE = 1e-6  # a smaller difference in closeness is rounding noise on symmetric endpoints
+from saddlepath_plugins.networks.direction import runs_backward
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +17,6 @@ class Start:
     system: System
     frames: Array
     """(segments + 1, atoms, 3), evenly spaced in t."""
-
-
-def runs_backward(reaction: Reaction) -> bool:
-    """Whether the product is the more compact end.
-
-    The network only ever sees reactions that open up, so swapping the ends reverses the path
-    exactly. Where the ends are mirror images or permutations, the first pair that differs decides.
-    """
-    gain = (np.exp(-distances(reaction.product)) - np.exp(-distances(reaction.reactant))).ravel()
-    return bool(next((value for value in (gain.sum(), *gain) if abs(value) > _TIE), 0) > 0)
 
 
 def interpolate(

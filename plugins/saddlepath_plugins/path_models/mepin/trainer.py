@@ -20,13 +20,13 @@ from saddlepath_core.interfaces.training import Trainer, TrainingJob
 from saddlepath_plugins.networks.domain import describe_domain
 from saddlepath_plugins.networks.training import TrainingRun
 from saddlepath_plugins.networks.weights import Card
+from saddlepath_plugins.networks.workers import energy_workers, evaluate
 from saddlepath_plugins.path_models.mepin import losses, model
 from saddlepath_plugins.path_models.mepin.batch import Batch
 from saddlepath_plugins.path_models.mepin.network import Painn
 from saddlepath_plugins.path_models.mepin.options import MepinOptions, TrainingOptions
 from saddlepath_plugins.path_models.mepin.start import Start, augment, training_start
 from saddlepath_plugins.path_models.mepin.validation import MAX_REACTIONS, Validation
-from saddlepath_plugins.path_models.mepin.workers import energy_workers, evaluate
 
 _CENTRING = 2.5  # times are drawn from Beta(a, a): barriers lie near the middle
 _FIRST_BETA = 1.0  # 1/eV; it rises from here, so that at first every image teaches something

@@ -8,10 +8,10 @@ import numpy as np
 from saddlepath_core.geometry.spline import SplinePath
 from saddlepath_core.interfaces.dataset import Record
 from saddlepath_core.losses import max_flux
+from saddlepath_plugins.networks.workers import evaluate
 from saddlepath_plugins.path_models.mepin.batch import Batch
 from saddlepath_plugins.path_models.mepin.network import Painn
 from saddlepath_plugins.path_models.mepin.start import Start
-from saddlepath_plugins.path_models.mepin.workers import evaluate
 
 MAX_REACTIONS = 100  # keeps validation a small part of the energy calls
 _TIMES = np.linspace(0, 1, 21)

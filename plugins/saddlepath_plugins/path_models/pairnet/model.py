@@ -14,9 +14,10 @@ from saddlepath_core.interfaces.potential import Domain
 from saddlepath_core.reaction import Reaction
 from saddlepath_plugins.interpolators.chain import fit_distances
 from saddlepath_plugins.interpolators.geodesic import coarse_geodesic
+from saddlepath_plugins.networks.direction import runs_backward
 from saddlepath_plugins.networks.domain import read_domain
 from saddlepath_plugins.networks.weights import Weights, load_weights
-from saddlepath_plugins.path_models.mepin.start import runs_backward
+from saddlepath_plugins.path_models.pairnet.curvature import correction, pair_directions
 from saddlepath_plugins.path_models.pairnet.encoding import encode
 from saddlepath_plugins.path_models.pairnet.network import (
     KNOTS,
@@ -28,7 +29,9 @@ from saddlepath_plugins.path_models.pairnet.options import PairNetOptions
 
 NAME = "pairnet"
 SHIPPED = Path(__file__).with_name("weights") / "default.safetensors"
-P = dict(floor=0.02, power=1.0, friction=1e-4, tol=1e-2, scale=1.0)
+_LEAST_ERROR = 0.005  # Å; no distance is trusted more than this
+_FIT_WEIGHT, _FRICTION, _TOLERANCE = 10.0, 1e-4, 1e-2
+_SOFTEST = 0.2  # of the model's curvature; a flat mode that was mispredicted makes a wild step
 
 
 def load(path: Path) -> tuple[Weights, int, int, Domain]:
@@ -56,17 +59,30 @@ class PairNet(PathModel):
             reaction = replace(reaction, reactant=reaction.product, product=reaction.reactant)
         guides = coarse_geodesic(reaction, variant)
         count = guides.shape[1]
-        lengths, errors = forward(
-            self._backend, encode(reaction.system.numbers, guides), self._layers
-        )
-        certainty = P["scale"] * (1 + np.exp(2 * errors) / P["floor"] ** 2) ** -P["power"]
+        outputs = forward(self._backend, encode(reaction.system.numbers, guides), self._layers)
+        certainty = _FIT_WEIGHT / (1 + np.exp(2 * outputs.errors) / _LEAST_ERROR**2)
         targets, weights = (
             values[0].T[:, pair_indices(count)[2]].reshape(KNOTS, count, count)
-            for values in (lengths, certainty)
+            for values in (outputs.lengths, certainty)
         )
         frames = SplinePath(guides).positions(np.linspace(0, 1, KNOTS + 2))
-        frames = fit_distances(frames, targets, weights, P["friction"], P["tol"])
-        return SplinePath(frames[::-1] if backward else frames, top=0.5)
+        frames = fit_distances(frames, targets, weights, _FRICTION, _TOLERANCE)
+        return _Path(frames[::-1] if backward else frames, reaction, outputs.curvature[0])
+
+
+class _Path(SplinePath):
+    def __init__(self, frames: Array, reaction: Reaction, curvature: Array) -> None:
+        super().__init__(frames, top=0.5)
+        self._reaction, self._curvature = reaction, curvature
+
+    def top_hessian(self) -> Array:
+        frame, directions = pair_directions(self._reaction, self.frames[len(self.frames) // 2])
+        changes, modes = np.linalg.eigh(correction(self._curvature, directions, directions))
+        curvatures = np.maximum(1 + changes, _SOFTEST)
+        curvatures[0] = min(1 + changes[0], -_SOFTEST)
+        modes = frame.to_whitened.T @ (modes - frame.rigid @ (frame.rigid.T @ modes))
+        hessian: Array = (modes * curvatures) @ modes.T
+        return hessian
 
 
 class _Numpy:

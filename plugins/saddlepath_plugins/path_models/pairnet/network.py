@@ -15,6 +15,7 @@ from saddlepath_core.arrays import Indices
 KNOTS = 15  # between the endpoints; the transition state is the middle one
 GUIDES = 5  # the reactant, three frames of a geodesic, and the product
 ELEMENTS = 119
+SOFTENING, STIFFENING = 5, 3  # rank-one terms of the Hessian
 _CENTRES = 12
 _FEATURES = GUIDES * (_CENTRES + 1) + 2 * (GUIDES - 1)
 _REACH = 4.0  # Å; messages fade beyond it, so that sums stay bounded in large molecules
@@ -55,6 +56,16 @@ class Inputs:
     """(reactions, pairs, 1): 1 for a pair of two atoms, 0 for the diagonal and for padding."""
 
 
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    lengths: Tensor
+    """(reactions, pairs, knots), in Å."""
+    errors: Tensor
+    """The logarithms of their likely errors."""
+    curvature: Tensor
+    """(reactions, pairs, terms): see the module of that name."""
+
+
 @lru_cache(maxsize=64)
 def pair_indices(atoms: int) -> tuple[Indices, Indices, Indices]:
     """Each pair's two atoms, and for each of atoms × atoms its pair."""
@@ -81,11 +92,14 @@ def layer_shapes(width: int, layers: int) -> dict[str, tuple[int, int]]:
         "out": (hidden, width),
     }
     shapes |= {f"{name}{layer}": shape for layer in range(layers) for name, shape in block.items()}
-    return shapes | {"head": (width, hidden), "knots": (hidden, 4 * KNOTS)}
+    return shapes | {
+        "head": (width, 2 * hidden),
+        "knots": (2 * hidden, 4 * KNOTS),
+        "curvature": (2 * hidden, 1 + SOFTENING + STIFFENING),
+    }
 
 
-def forward(ops: Backend, inputs: Inputs, layers: int) -> tuple[Tensor, Tensor]:
-    """Each distance at each knot, and the log of its likely error: (reactions, pairs, knots)."""
+def forward(ops: Backend, inputs: Inputs, layers: int) -> Outputs:
     xp, linear = ops.xp, ops.linear
     reactions, count = inputs.numbers.shape
     rows, columns, square = pair_indices(count)
@@ -121,8 +135,9 @@ def forward(ops: Backend, inputs: Inputs, layers: int) -> tuple[Tensor, Tensor]:
         state = ops.normalise(pairs)
         hidden = ops.silu(linear(f"gate{layer}", state)) * linear(f"value{layer}", state)
         pairs = pairs + linear(f"out{layer}", ops.dropout(hidden))
-    outputs = linear("knots", ops.silu(linear("head", ops.normalise(pairs))))
-    return _distances(ops, inputs, logs, outputs)
+    hidden = ops.silu(linear("head", ops.normalise(pairs)))
+    lengths, errors = _distances(ops, inputs, logs, linear("knots", hidden))
+    return Outputs(lengths, errors, 0.1 * near * linear("curvature", hidden))
 
 
 def _features(ops: Backend, logs: Tensor) -> Tensor:
