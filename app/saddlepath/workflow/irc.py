@@ -54,9 +54,19 @@ def descend(
 ) -> Branch:
     """Leaves the saddle along `mode`, a Cartesian displacement of unit length."""
     model = LocalModel(surface.system.numbers, saddle, bonds, hessian)
-    roots = np.repeat(np.sqrt(surface.system.masses), 3)
     step = model.whitened(mode)
     step *= min(care.first_step / float(np.linalg.norm(step)), care.max_move)
+    return _follow(surface, model, step, care)
+
+
+def settle(surface: Surface, point: Point, care: Care) -> Branch:
+    """Descends from anywhere. It is slower than an optimizer, but jumps no small barrier."""
+    model = LocalModel(surface.system.numbers, point)
+    step = _flow(model, surface.system.masses, care.first_step, care.max_move)
+    return _follow(surface, model, step, care)
+
+
+def _follow(surface: Surface, model: LocalModel, step: Array, care: Care) -> Branch:
     points: list[Point] = []
     for _ in range(_MAX_STEPS):
         point = surface.evaluate(model.frame.displace(step))
@@ -73,13 +83,13 @@ def descend(
                     return Branch(points, True)
                 if point.max_force < _VALLEY_FORCE and error.curvature > 0:
                     model.make_convex()
-        step = _flow(model, roots, trust, care.max_move)
+        step = _flow(model, surface.system.masses, trust, care.max_move)
     return Branch(points, False)
 
 
-def _flow(model: LocalModel, roots: Array, trust: float, max_move: float) -> Array:
+def _flow(model: LocalModel, masses: Array, trust: float, max_move: float) -> Array:
     """Where the model's own descent has got to when it reaches the trust radius."""
-    frame = model.frame
+    frame, roots = model.frame, np.repeat(np.sqrt(masses), 3)
     rigid = np.linalg.qr(roots[:, None] * (frame.to_cartesian @ frame.rigid))[0]
     basis = frame.to_whitened / roots
     basis -= (basis @ rigid) @ rigid.T

@@ -9,6 +9,7 @@ from saddlepath.workflow.components import Components
 from saddlepath.workflow.paths import aligned
 from saddlepath.workflow.prepare import Endpoints
 from saddlepath.workflow.relaxation import relaxed_tops
+from saddlepath.workflow.restraint import relax_spectators
 from saddlepath.workflow.top import find_top
 from saddlepath.workflow.twins import swaps
 from saddlepath_core.arrays import Array
@@ -36,6 +37,15 @@ def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[
         name = f"{method}, variant {variant}" if variant else method
         return Rung(f"{name}, relaxed" if relaxed else name, starts)
 
+    def held(method: str, variant: int = 0) -> Rung:
+        plain = rung(method, variant)
+
+        def starts(surface: Surface) -> list[Start]:
+            (start,) = plain.starts(surface)
+            return [relax_spectators(surface, components.optimizer, start, endpoints)]
+
+        return Rung(f"{plain.name}, bonds held", starts)
+
     def renumbered(product: Array, surface: Surface) -> list[Start]:
         path = components.paths[first].path(aligned(replace(reaction, product=product)))
         return [find_top(surface, path, endpoints)]
@@ -43,6 +53,7 @@ def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[
     methods = dict.fromkeys([first, "geodesic"])
     yield from (rung(method) for method in methods)
     yield rung(first, relaxed=True)
+    yield held("geodesic")
     yield from (rung(method, 1) for method in methods)
     for pair, product in swaps(reaction.system.numbers, reaction.reactant, reaction.product):
         labels = " and ".join(map(reaction.system.label, pair))
@@ -51,7 +62,8 @@ def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[
         yield rung("idpp")
     yield rung("geodesic", 1, relaxed=True)
     for variant in count(2):
-        yield from (rung(method, variant) for method in methods)
+        yield rung("geodesic", variant)
+        yield held("geodesic", variant - 1)
         yield rung("idpp", variant - 2, relaxed=True)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from saddlepath_core.geometry.alignment import align
 from saddlepath_core.interfaces.path import Interpolator, PathModel, ReactionPath
-from saddlepath_core.reaction import Reaction, System
+from saddlepath_core.reaction import Reaction
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class Prediction:
 
 
 def choose_method(
-    system: System, name: str, paths: Mapping[str, Interpolator]
+    reaction: Reaction, name: str, paths: Mapping[str, Interpolator]
 ) -> tuple[str, str | None]:
     """The method that was asked for, or the geodesic and the reason for it."""
     method = paths[name]
-    if isinstance(method, PathModel) and (missing := method.domain.excludes(system)):
+    if isinstance(method, PathModel) and (missing := method.excludes(reaction)):
         return "geodesic", f"used the geodesic path: {name} was not trained on {missing}"
     return name, None
 
@@ -31,5 +31,5 @@ def aligned(reaction: Reaction) -> Reaction:
 
 
 def predict(reaction: Reaction, name: str, paths: Mapping[str, Interpolator]) -> Prediction:
-    name, note = choose_method(reaction.system, name, paths)
+    name, note = choose_method(reaction, name, paths)
     return Prediction(paths[name].path(aligned(reaction)), name, note)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saddlepath.workflow.identity import SAME_RMSD, same_isomer
+from saddlepath.workflow.irc import TIGHT, settle
 from saddlepath.workflow.twins import untangle
 from saddlepath.workflow.wording import bond_changes
 from saddlepath_core.arrays import Array, Mask
@@ -60,7 +61,7 @@ def prepare(reaction: Reaction, potential: Potential, optimizer: Optimizer) -> E
     bonds = bond_matrix(system.numbers, given)
     conformers = np.array_equal(*bonds)
     aim = _CONFORMER_AIM if conformers else _AIM
-    reactant, product = (relax(potential, optimizer, system, frame, aim) for frame in given)
+    reactant, product = (_nearest(potential, optimizer, system, frame, aim) for frame in given)
 
     names, relaxed = ("reactant", "product"), (reactant.positions, product.positions)
     for side, other in ((0, 1), (1, 0)):
@@ -78,6 +79,18 @@ def prepare(reaction: Reaction, potential: Potential, optimizer: Optimizer) -> E
     product = replace(product, positions=align(untangle(system.numbers, *relaxed), relaxed[0]))
     reaction = replace(reaction, reactant=reactant.positions, product=product.positions)
     return Endpoints(reaction, reactant, product)
+
+
+def _nearest(
+    potential: Potential, optimizer: Optimizer, system: System, positions: Array, aim: float
+) -> StationaryPoint:
+    """As `relax`, but a change of bonds is believed only if steepest descent makes it too."""
+    minimum = relax(potential, optimizer, system, positions, aim)
+    if np.array_equal(*bond_matrix(system.numbers, np.stack([positions, minimum.positions]))):
+        return minimum
+    surface = potential.surface(system)
+    valley = settle(surface, surface.evaluate(positions), replace(TIGHT, end_force=aim / 2))
+    return relax(potential, optimizer, system, valley.end.positions, aim)
 
 
 def relax(

@@ -46,7 +46,7 @@ def solve(
     finally:
         meter.book("prepare")
 
-    method, note = choose_method(system, components.path, components.paths)
+    method, note = choose_method(endpoints.reaction, components.path, components.paths)
     ladder = rungs(endpoints, replace(components, potential=meter), method)
     if guess is not None:
         ladder = chain([guess_rung(endpoints, guess)], ladder)

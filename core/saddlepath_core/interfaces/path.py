@@ -48,3 +48,7 @@ class PathModel(Interpolator):
     domain: Domain
     """What it was trained on. Elsewhere the workflow uses the geodesic."""
     weights_hash: str
+
+    def excludes(self, reaction: Reaction) -> str | None:
+        """What about the reaction it was not trained on, as a noun phrase; None if nothing."""
+        return self.domain.excludes(reaction.system)

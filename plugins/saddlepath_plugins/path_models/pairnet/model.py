@@ -8,6 +8,7 @@ import numpy as np
 
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import MissingResourceError
+from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.geometry.spline import SplinePath
 from saddlepath_core.interfaces.path import PathModel, ReactionPath
 from saddlepath_core.interfaces.potential import Domain
@@ -52,6 +53,12 @@ class PairNet(PathModel):
         weights, _, self._layers, self.domain = load(Path(options.weights or SHIPPED).expanduser())
         self.weights_hash = weights.hash
         self._backend = _Numpy(weights)
+
+    def excludes(self, reaction: Reaction) -> str | None:
+        ends = np.stack([reaction.reactant, reaction.product])
+        if np.array_equal(*bond_matrix(reaction.system.numbers, ends)):
+            return "reactions that change no bond"
+        return super().excludes(reaction)
 
     def path(self, reaction: Reaction, variant: int = 0) -> ReactionPath:
         # The network always sees one direction, so that swapping the ends exactly reverses it.
