@@ -13,6 +13,6 @@ PLUGINS = (
         options=MepinOptions,
         needs={"geodesic": ("interpolator", "geodesic")},
         trainer="saddlepath_plugins.path_models.mepin.trainer:MepinTrainer",
-        install="pip install 'saddlepath[train]'",
+        install="pip install torch",
     ),
 )

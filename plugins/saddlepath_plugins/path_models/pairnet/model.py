@@ -1,12 +1,12 @@
 """PairNet as a path model. It runs on numpy alone."""
 
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.arrays import Array
 from saddlepath_core.errors import MissingResourceError
 from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.geometry.spline import SplinePath
@@ -26,6 +26,7 @@ from saddlepath_plugins.path_models.pairnet.network import (
     layer_shapes,
     pair_indices,
 )
+from saddlepath_plugins.path_models.pairnet.numpy_backend import NumpyBackend
 from saddlepath_plugins.path_models.pairnet.options import PairNetOptions
 
 NAME = "pairnet"
@@ -48,11 +49,19 @@ def load(path: Path) -> tuple[Weights, int, int, Domain]:
         raise MissingResourceError(f"{path} is damaged: its card does not describe it") from None
 
 
+def _ready(path: Path) -> tuple[NumpyBackend, int, Domain, str]:
+    weights, _, layers, domain = load(path)
+    return NumpyBackend(weights), layers, domain, weights.hash
+
+
+# Loading takes longer than predicting. A user's own file may change, so it is read each time.
+_shipped = cache(partial(_ready, SHIPPED))
+
+
 class PairNet(PathModel):
     def __init__(self, options: PairNetOptions) -> None:
-        weights, _, self._layers, self.domain = load(Path(options.weights or SHIPPED).expanduser())
-        self.weights_hash = weights.hash
-        self._backend = _Numpy(weights)
+        ready = _ready(Path(options.weights).expanduser()) if options.weights else _shipped()
+        self._backend, self._layers, self.domain, self.weights_hash = ready
 
     def excludes(self, reaction: Reaction) -> str | None:
         ends = np.stack([reaction.reactant, reaction.product])
@@ -90,44 +99,3 @@ class _Path(SplinePath):
         modes = frame.to_whitened.T @ (modes - frame.rigid @ (frame.rigid.T @ modes))
         hessian: Array = (modes * curvatures) @ modes.T
         return hessian
-
-
-class _Numpy:
-    xp: Any = np
-
-    def __init__(self, weights: Weights) -> None:
-        self._tensors = {
-            name: np.ascontiguousarray(tensor.T, dtype=np.float32)
-            for name, tensor in weights.tensors.items()
-        }
-
-    def linear(self, name: str, values: Array) -> Array:
-        outputs: Array = values @ self._tensors[f"{name}.weight"]
-        outputs += self._tensors[f"{name}.bias"]
-        return outputs
-
-    def embed(self, numbers: Indices) -> Array:
-        return self._tensors["element.weight"].T[numbers]
-
-    def normalise(self, values: Array) -> Array:
-        scale: Array = np.sqrt(np.vecdot(values, values) / values.shape[-1] + 1e-6)
-        return values / scale[..., None]
-
-    def silu(self, values: Array) -> Array:
-        half = values / 2
-        outputs = np.tanh(half)
-        outputs += 1
-        outputs *= half
-        return outputs
-
-    def dropout(self, values: Array) -> Array:
-        return values
-
-    def take(self, values: Array, indices: Indices) -> Array:
-        return values.take(indices, axis=1)
-
-    def dense(self, values: Array) -> Array:
-        return np.ascontiguousarray(values)
-
-    def constant(self, values: Any) -> Any:
-        return values
