@@ -84,8 +84,7 @@ def fingerprint(molecules):
 def outline(record):
     """Elements, the saddle, a displacement along the reaction, and the bonds at both ends."""
     reaction, ts = record.reaction, record.ts
-    numbers = reaction.system.numbers
-    bonds = bond_matrix(numbers, np.stack([reaction.reactant, reaction.product]))
+    numbers, bonds = reaction.system.numbers, reaction.bonds
     if record.irc is not None:
         top = rmsd(record.irc, ts).argmin()
         return numbers, ts, np.subtract(*align(record.irc[[top + 1, top - 1]], ts)), bonds

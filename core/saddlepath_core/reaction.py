@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from ase import Atoms
 from ase.data import atomic_masses, chemical_symbols
 
-from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.errors import InputError
+from saddlepath_core.geometry.bonds import bond_matrix
+
+
+def label(numbers: Indices, atom: int) -> str:
+    """An atom as chemists name it: "C1" for the first."""
+    return f"{chemical_symbols[numbers[atom]]}{atom + 1}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +42,7 @@ class System:
         return masses
 
     def label(self, atom: int) -> str:
-        """An atom as chemists name it: "C1" for the first."""
-        return f"{chemical_symbols[self.numbers[atom]]}{atom + 1}"
+        return label(self.numbers, atom)
 
     def atoms(self, positions: Array) -> Atoms:
         info = {"charge": self.charge, "multiplicity": self.multiplicity}
@@ -53,3 +59,12 @@ class Reaction:
     product: Array
     notes: tuple[str, ...] = ()
     """What was assumed in reading it, in words for the user."""
+
+    @property
+    def ends(self) -> Array:
+        return np.stack([self.reactant, self.product])
+
+    @property
+    def bonds(self) -> Mask:
+        """(2, atoms, atoms): those of the reactant and of the product."""
+        return bond_matrix(self.system.numbers, self.ends)

@@ -8,6 +8,7 @@ from saddlepath_core.arrays import Array
 from saddlepath_core.geometry.alignment import rigid_motions
 from saddlepath_core.geometry.internals import Internals
 from saddlepath_core.interfaces.potential import Point, Surface
+from saddlepath_core.local_model import Frame
 from saddlepath_core.units import WAVENUMBER_PER_ROOT_CURVATURE
 
 NOISE_WAVENUMBER = 30.0  # cm⁻¹; a smaller imaginary frequency says nothing
@@ -15,6 +16,9 @@ _DOUBTFUL_WAVENUMBER = 70.0  # cm⁻¹; one-sided differences place any higher m
 _ROOT_ENERGY = 0.007  # √eV; a one-sided step climbs about half its square
 _SHORTEST, _LONGEST = 0.001, 0.01  # Å, of a one-sided step
 _CENTRAL_STEP = 0.015  # Å
+_LANCZOS_PROBES = 8
+_LANCZOS_STEP = 0.01  # √eV
+_FLAT = 0.1  # of the model's curvature; so few probes overestimate the lowest
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,25 @@ def measure_vibrations(surface: Surface, point: Point) -> Vibrations:
     curvatures, modes = normal_modes(surface.system.masses, point.positions, hessian)
     modes /= np.linalg.norm(modes, axis=0)
     return Vibrations(hessian, wavenumbers(curvatures), modes.T.reshape(-1, *point.positions.shape))
+
+
+def may_be_saddle(surface: Surface, point: Point) -> bool:
+    """Looks for flat or negative curvature with a few gradients (Lanczos's method).
+
+    Relative to the model Hessian, a minimum's curvatures cluster near 1, so an outlier shows soon.
+    """
+    frame = Frame(Internals(surface.system.numbers, point.positions), point.positions)
+    known, answers = frame.rigid, []
+    vector = np.random.default_rng(0).normal(size=point.positions.size)
+    for _ in range(min(_LANCZOS_PROBES, len(vector) - known.shape[1])):
+        known = np.linalg.qr(np.column_stack([known, vector]))[0]
+        shift = _LANCZOS_STEP * frame.to_cartesian @ known[:, -1:]
+        change = _gradients(surface, point, shift)[0] - point.gradient.ravel()
+        answers.append(vector := change @ frame.to_cartesian / _LANCZOS_STEP)
+    if not answers:
+        return False
+    curvatures = np.array(answers) @ known[:, -len(answers) :]
+    return bool(np.linalg.eigvalsh(curvatures + curvatures.T)[0] / 2 < _FLAT)
 
 
 def _differences(surface: Surface, point: Point) -> Array:

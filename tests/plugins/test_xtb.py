@@ -42,3 +42,17 @@ def test_an_scf_that_stalls_is_retried_to_the_same_energy(monkeypatch):
     monkeypatch.setattr(xtb, "_MAX_CYCLES", 2)
     retried = potential.surface(System(atoms.numbers)).evaluate(atoms.positions).energy
     assert retried == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_radical_with_degenerate_orbitals_converges_beside_a_molecule():
+    hydroxyl, potential = molecule("OH"), xtb.Xtb(XtbOptions())
+    hydroxyl.positions = [[0, 4, 0], [0, 4.97, 0]]
+    pair, *apart = (
+        potential.surface(System(atoms.numbers, 0, multiplicity)).evaluate(atoms.positions).energy
+        for atoms, multiplicity in (
+            (molecule("N2") + hydroxyl, 2),
+            (molecule("N2"), 1),
+            (hydroxyl, 2),
+        )
+    )
+    assert pair == pytest.approx(sum(apart), abs=0.03)

@@ -7,11 +7,11 @@ import numpy as np
 from ase.data import chemical_symbols
 
 from saddlepath.inputs.state import Side, settle_state
-from saddlepath.inputs.structure import Structure, check_geometry, label, too_many_atoms
+from saddlepath.inputs.structure import Structure, check_geometry, too_many_atoms
 from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.alignment import align
 from saddlepath_core.geometry.bonds import bond_matrix
-from saddlepath_core.reaction import Reaction
+from saddlepath_core.reaction import Reaction, label
 from saddlepath_core.units import ANGSTROM_PER_BOHR
 
 _SAME_POSITION = 0.02  # Å; twice what a file with two decimals can be off by

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from saddlepath.inputs.structure import Structure, label, whole_number
-from saddlepath_core.arrays import Array, Indices
+from saddlepath.inputs.structure import Structure, whole_number
+from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import InputError
-from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.reaction import System
-
-_CARBENE_ANGLE = 150.0  # degrees; alkynes, nitriles and allenes are straighter
-_OPEN_D_OR_F_SHELL = frozenset([*range(21, 30), *range(39, 48), *range(57, 80), *range(89, 104)])
+from saddlepath_core.spin import spin_doubt
 
 Side = Sequence[Structure]
 
@@ -94,25 +91,7 @@ def _spin_note(system: System, sides: Sequence[Side]) -> str:
         note = "no multiplicity was given and the electron count is odd: assumed a doublet"
     else:
         note = "no multiplicity was given: assumed a singlet, the lowest"
-    doubts = (_spin_doubt(each.numbers, each.positions) for side in sides for each in side)
+    doubts = (spin_doubt(each.numbers, each.positions) for side in sides for each in side)
     if doubt := next(filter(None, doubts), None):
         note += f", but {doubt}"
     return f"{note} (--multiplicity sets it)"
-
-
-def _spin_doubt(numbers: Indices, positions: Array) -> str | None:
-    """Why the ground state may have more unpaired electrons than the fewest."""
-    bonds = bond_matrix(numbers, positions)
-    valence = bonds.sum(axis=1)
-    terminal_oxygen = (numbers == 8) & (valence == 1)
-    if bonds[np.ix_(terminal_oxygen, terminal_oxygen)].any():
-        return "the ground state of O2 is a triplet"
-    for atom in np.flatnonzero((numbers == 6) & (valence == 2)).tolist():
-        arms = positions[bonds[atom]] - positions[atom]
-        cosine = arms[0] @ arms[1] / np.linalg.norm(arms, axis=1).prod()
-        if cosine > np.cos(np.radians(_CARBENE_ANGLE)):
-            return f"{label(numbers, atom)} looks like a carbene, which may have a higher spin"
-    for atom, number in enumerate(numbers):
-        if number in _OPEN_D_OR_F_SHELL:
-            return f"{label(numbers, atom)} may have a higher spin"
-    return None

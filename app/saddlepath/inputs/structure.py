@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from ase import Atoms
-from ase.data import atomic_masses, chemical_symbols
+from ase.data import atomic_masses
 
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.bonds import covalent_lengths, distances
+from saddlepath_core.reaction import label
 
 PERIODIC = "it has a periodic cell, and saddlepath takes molecules only. Remove the cell"
 _FARTHEST = 1e5  # Å; beyond it, rounding spoils bond lengths
@@ -105,7 +106,3 @@ def check_geometry(structure: Structure, bohr: bool) -> None:
             f"{structure.source}: {label(numbers, first)} and {label(numbers, second)} are only "
             f"{lengths[first, second]:.2f} Å apart. {remedy}"
         )
-
-
-def label(numbers: Indices, atom: int) -> str:
-    return f"{chemical_symbols[numbers[atom]]}{atom + 1}"

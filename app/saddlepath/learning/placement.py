@@ -10,6 +10,7 @@ from ase import Atoms
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.geometry.alignment import align
 from saddlepath_core.geometry.bonds import bond_matrix, covalent_lengths, distances
+from saddlepath_core.geometry.docking import draw_apart
 
 _BEAM = 100  # partial numberings kept
 # A moved bond costs about 1. An inverted corner costs far less, and a turned torsion less again.
@@ -17,9 +18,6 @@ _MIRROR_COST = 0.03
 _TORSION_COST = 0.002  # per Å² of a distance across a torsion
 _TORSION_SPAN = 4.0  # Å
 _USUAL_STRETCH = 1.1  # times the covalent length
-_CONTACT = 1.5  # Å beyond the covalent length: about where a weak complex has its minimum
-_STEP = 0.1  # Å
-_MAX_STEPS = 200
 _LATER = 1e3  # Å; a handicap larger than any molecule
 
 
@@ -35,7 +33,7 @@ def place_on(molecules: Sequence[Atoms], ts: Atoms) -> Array:
     for index in range(len(molecules)):
         part = owner == index
         positions[part] = align(side.positions[part], ts.positions[numbering[part]])
-    return _draw_apart(side.numbers, positions, owner)[numbering.argsort()]
+    return draw_apart(side.numbers, positions, owner)[numbering.argsort()]
 
 
 def _separations(side: Atoms, owner: Indices) -> Array:
@@ -99,17 +97,3 @@ def _numbering(side: Atoms, owner: Indices, ts: Atoms) -> Indices:
         beam, costs = beam[best], costs[best]
     numbering: Indices = beam[0]
     return numbering
-
-
-def _draw_apart(numbers: Indices, positions: Array, owner: Indices) -> Array:
-    """Moves each molecule away from its closest contacts until none is too close."""
-    across = owner[:, None] != owner
-    for _ in range(_MAX_STEPS):
-        lengths = distances(positions)
-        overlap = np.where(across, covalent_lengths(numbers) + _CONTACT - lengths, 0).clip(min=0)
-        if not overlap.any():
-            break
-        pushes = (overlap / (lengths + 1e-9))[..., None] * (positions[:, None] - positions)
-        push = (~across) @ pushes.sum(axis=1)
-        positions = positions + _STEP * push / (np.linalg.norm(push, axis=1).max() + 1e-12)
-    return positions

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from saddlepath_core.geometry.alignment import rmsd
 from saddlepath_core.geometry.bonds import bond_matrix, distances
 from saddlepath_core.geometry.stereo import Stereochemistry, twin_ranks
 
-SAME_RMSD = 0.15  # Å; a loosely relaxed torsion stays under it, another conformer does not
+_SAME_RMSD = 0.15  # Å; a loosely relaxed torsion stays under it, another conformer does not
 _SAME_DISTANCE = 0.5  # Å
 _MAX_NUMBERINGS = 20_000  # past this many, a match counts as not found
 _REFINEMENTS = 6
@@ -40,22 +40,17 @@ def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str
     sides = [(False, slice(None)), (True, slice(None, None, -1))]
     # The given numbering comes first: a degenerate reaction also matches in its other direction.
     sides.sort(key=lambda side: (_changes(found_bonds[side[1]]) != graph).any())
+    isomers = [Stereochemistry(numbers, end) for end in wanted]
     difference = "bonds"
     for backward, side in sides:
-        ends = found[side]
-        order = next(_numberings(numbers, graph, _changes(found_bonds[side])), None)
-        if order is None:
-            continue
-        if np.array_equal(*wanted_bonds):
-            difference = "conformers"
-            if match := _match_geometries(numbers, wanted, ends, backward):
-                return match
-            continue
-        difference = "stereochemistry"
-        for mirrored in (False, True):
-            match = Match(order, backward, mirrored)
-            if all(map(same_isomer, (numbers, numbers), wanted, match.apply(ends))):
-                return match
+        for order in _numberings(numbers, graph, _changes(found_bonds[side])):
+            if np.array_equal(*wanted_bonds):
+                return _match_geometries(numbers, wanted, found) or "conformers"
+            difference = "stereochemistry"
+            for mirrored in (False, True):
+                match = Match(order, backward, mirrored)
+                if all(map(Stereochemistry.agrees, isomers, match.apply(found[side]))):
+                    return match
     return difference
 
 
@@ -100,20 +95,18 @@ def _colours(numbers: Indices, graph: Mask | Indices) -> list[int]:
     return list(colours)
 
 
-def _match_geometries(
-    numbers: Indices, wanted: Array, found: Array, backward: bool
-) -> Match | None:
+def _match_geometries(numbers: Indices, wanted: Array, found: Array) -> Match | None:
     pairs = np.transpose(np.triu_indices(len(numbers), 1)).tolist()
-    graphs = [
-        _graph(numbers.tolist(), [(i, j, lengths[:, i, j]) for i, j in pairs])
-        for lengths in (distances(wanted), distances(found))
-    ]
-    near = _orders(graphs, lambda first, second: np.abs(first - second).max() < _SAME_DISTANCE)
-    for order in chain([np.arange(len(numbers))], near):
-        for mirrored in (False, True):
-            match = Match(order, backward, mirrored)
-            if (rmsd(match.apply(found), wanted) < SAME_RMSD).all():
-                return match
+    for backward, ends in ((False, found), (True, found[::-1])):
+        graphs = [
+            _graph(numbers.tolist(), [(i, j, lengths[:, i, j]) for i, j in pairs])
+            for lengths in (distances(wanted), distances(ends))
+        ]
+        for order in _orders(graphs, lambda a, b: np.abs(a - b).max() < _SAME_DISTANCE):
+            for mirrored in (False, True):
+                match = Match(order, backward, mirrored)
+                if (rmsd(match.apply(ends), wanted) < _SAME_RMSD).all():
+                    return match
     return None
 
 

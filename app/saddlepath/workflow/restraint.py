@@ -6,7 +6,7 @@ import numpy as np
 
 from saddlepath.workflow.prepare import Endpoints
 from saddlepath_core.arrays import Array, Mask
-from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.bonds import distances
 from saddlepath_core.interfaces.optimizer import Optimizer, Start
 from saddlepath_core.interfaces.potential import Point, Surface
 
@@ -18,7 +18,7 @@ _MAX_STEPS = 20
 def relax_spectators(
     surface: Surface, optimizer: Optimizer, start: Start, endpoints: Endpoints
 ) -> Start:
-    before, after = bond_matrix(surface.system.numbers, endpoints.frames)
+    before, after = endpoints.reaction.bonds
     held = _Restrained(surface, before != after, start.point.positions)
     found = optimizer.minimum(held, replace(start, hessian=None), _ROUGH_FORCE, _MAX_STEPS)
     return replace(start, point=surface.evaluate(found.point.positions), hessian=None)

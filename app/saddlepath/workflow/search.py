@@ -47,7 +47,8 @@ class Search:
             if len(self.attempts) == self.options.max_attempts:
                 break
         self.meter.book("search")
-        return min(self.verdicts, key=self._remoteness, default=None)
+        saddles = (verdict for verdict in self.verdicts if verdict.vibrations.imaginary)
+        return min(saddles, key=self._remoteness, default=None)
 
     def _tries(self, rungs: Iterable[Rung]) -> Iterator[tuple[str, str]]:
         for rung in rungs:
@@ -97,7 +98,7 @@ class Search:
         for verdict in self.verdicts:
             shift = np.abs(distances(point.positions) - distances(verdict.point.positions)).max()
             same = abs(point.energy - verdict.point.energy) < _SAME_ENERGY and shift < _SAME_SHAPE
-            if same and verdict.irc is not None:
+            if same and verdict.care is not None:
                 return verdict
         return None
 
@@ -107,5 +108,5 @@ class Search:
             return np.inf, verdict.saddle.energy
         numbers = self.endpoints.reaction.system.numbers
         ends = bond_matrix(numbers, verdict.irc.frames[[0, -1]])
-        wanted = bond_matrix(numbers, self.endpoints.frames)
+        wanted = self.endpoints.reaction.bonds
         return min((ends != wanted).sum(), (ends[::-1] != wanted).sum()), verdict.saddle.energy

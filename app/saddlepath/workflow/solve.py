@@ -3,15 +3,18 @@
 from dataclasses import replace
 from itertools import chain
 
+from numpy.linalg import LinAlgError
+
 from saddlepath.workflow.components import Components, SearchOptions
 from saddlepath.workflow.ladder import guess_rung, rungs
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.paths import choose_method
-from saddlepath.workflow.prepare import NoSuchMinimumError, prepare, separate
+from saddlepath.workflow.prepare import NoSuchMinimumError, prepare
 from saddlepath.workflow.search import Search
+from saddlepath.workflow.separate import separate
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import ConvergenceError
-from saddlepath_core.geometry.bonds import bond_list, bond_matrix
+from saddlepath_core.geometry.bonds import bond_list
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Result
 
@@ -26,7 +29,7 @@ def solve(
     system = reaction.system
     meter = Meter(components.potential)
     meter.check(system)
-    before, after = (bond_matrix(system.numbers, x) for x in (reaction.reactant, reaction.product))
+    before, after = reaction.bonds
     result = Result(
         reaction,
         "failed",
@@ -41,7 +44,7 @@ def solve(
         molecules = separate(endpoints, meter, components.optimizer)
     except NoSuchMinimumError as error:
         return replace(result, status=error.status, reason=str(error))
-    except ConvergenceError as error:
+    except (ConvergenceError, LinAlgError) as error:
         return replace(result, reason=str(error))
     finally:
         meter.book("prepare")
@@ -57,7 +60,7 @@ def solve(
         reactant_minimum=endpoints.reactant,
         product_minimum=endpoints.product,
         reactant_molecules=molecules,
-        notes=() if note is None else (note,),
+        notes=endpoints.notes if note is None else (*endpoints.notes, note),
         attempts=tuple(search.attempts),
     )
     if verdict is None:
@@ -67,5 +70,9 @@ def solve(
     if verdict.problem is not None:
         reason = f"no try found the transition state; the best found {verdict.problem}"
         return replace(result, status="unverified", reason=reason)
+    for name, minimum in (("reactant", endpoints.reactant), ("product", endpoints.product)):
+        if verdict.saddle.energy <= minimum.energy:
+            note = f"the TS lies below the {name}, which is not the conformer or complex it joins"
+            result = replace(result, notes=(*result.notes, note))
     reason = "one imaginary mode, and the IRC joins the reactant and the product"
     return replace(result, status="verified", reason=reason)

@@ -9,6 +9,7 @@ from saddlepath.workflow.irc import NORMAL, Care, descend
 from saddlepath.workflow.prepare import Endpoints
 from saddlepath.workflow.wording import bond_changes
 from saddlepath_core.arrays import Array
+from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.alignment import best_rotation
 from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.interfaces.potential import ElectronicStructure, Point, Potential, Surface
@@ -57,23 +58,26 @@ def follow_irc(potential: Potential, endpoints: Endpoints, verdict: Verdict, car
     """Judges a first-order saddle, which has not been verified yet, by where it leads."""
     system, point = endpoints.reaction.system, verdict.point
     hessian, mode = verdict.vibrations.hessian, verdict.vibrations.modes[0]
-    back, forth = (
-        descend(potential.surface(system), point, hessian, way * mode, endpoints.bonds, care)
-        for way in (-1, 1)
-    )
+    try:
+        back, forth = (
+            descend(potential.surface(system), point, hessian, way * mode, endpoints.bonds, care)
+            for way in (-1, 1)
+        )
+    except ConvergenceError as error:
+        return replace(verdict, problem=f"a saddle whose IRC broke off ({error})", care=care)
     points = [*back.points[::-1], point, *forth.points]
     irc = Profile(np.array([p.positions for p in points]), np.array([p.energy for p in points]))
     verdict = replace(verdict, irc=irc, care=care)
     if not (back.relaxed and forth.relaxed):
         return replace(verdict, problem="a saddle whose IRC did not reach a minimum")
 
-    match = match_reaction(system.numbers, endpoints.frames, irc.frames[[0, -1]])
+    match = match_reaction(system.numbers, endpoints.reaction.ends, irc.frames[[0, -1]])
     if isinstance(match, Match):
         return _as_wanted(verdict, irc, match, endpoints.reactant.positions)
     if match != "bonds":
         return replace(verdict, problem=f"a saddle that joins the right bonds but other {match}")
     ends = bond_matrix(system.numbers, irc.frames[[0, -1]])
-    start = bond_matrix(system.numbers, endpoints.reactant.positions)
+    start = endpoints.reaction.bonds[0]
     changes = bond_changes(system, *ends[np.argsort((ends != start).sum(axis=(1, 2)))])
     return replace(verdict, problem=f"a saddle of another reaction, which {changes}")
 

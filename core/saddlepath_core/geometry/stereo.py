@@ -1,4 +1,4 @@
-"""Stereocentres, double bonds and allene axes, read from positions alone."""
+"""Stereocentres, double bonds, allene axes and trans ligands, read from positions alone."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from saddlepath_core.geometry.bonds import bond_matrix, covalent_lengths, distan
 _STABLE_PYRAMIDS = (15, 16, 33, 34)  # P, S, As, Se; amines invert freely, but for aziridines
 _FLAT = 0.2  # a triple product of unit bonds under this has no handedness
 _STRAIGHT = np.cos(np.radians(155))
+_TRANS = np.cos(np.radians(145))
 # Lengths per covalent length. A lone pair's conjugation (amides, esters) shortens a bond to about
 # 0.91 and still lets it turn, so such atoms get the stricter limit.
 _DOUBLE_BOND, _DOUBLE_BOND_AT_DONOR = 0.915, 0.90
@@ -46,12 +47,29 @@ class Stereochemistry:
         self._axes = _axes(numbers, positions, bonds, distinct)
         self._handedness = handedness(positions, self._centres)
         self._twists = _twists(positions, self._axes)
+        # Like terminal ligands are interchangeable, so they share a name.
+        names = np.where(degree == 1, -numbers, np.arange(len(numbers)))
+        crowded = np.flatnonzero((degree >= 4) & (numbers > 10))
+        self._ligands = [
+            (atom, np.flatnonzero(bonds[atom]), names[bonds[atom]]) for atom in crowded
+        ]
+        self._trans = self._trans_pairs(positions)
 
     def agrees(self, positions: Array) -> bool:
         """Whether a structure with the same bonds, in the same atom order, is the same isomer."""
         inverted = handedness(positions, self._centres) * self._handedness < 0
         turned = np.cos(_twists(positions, self._axes) - self._twists) < 0
-        return not (inverted.any() or turned.any())
+        return not (inverted.any() or turned.any()) and self._trans_pairs(positions) == self._trans
+
+    def _trans_pairs(self, positions: Array) -> list[tuple[int, ...]]:
+        """Ligands that face each other across a centre: these tell cis from trans, mer from fac."""
+        pairs = []
+        for centre, ligands, names in self._ligands:
+            arms = positions[ligands] - positions[centre]
+            arms /= np.linalg.norm(arms, axis=1, keepdims=True)
+            facing = np.argwhere(np.triu(arms @ arms.T < _TRANS))
+            pairs += [(int(centre), *sorted(pair)) for pair in names[facing].tolist()]
+        return sorted(pairs)
 
 
 def _axes(numbers: Indices, positions: Array, bonds: Mask, distinct: Mask) -> Indices:

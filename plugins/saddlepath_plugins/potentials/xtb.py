@@ -20,9 +20,10 @@ from saddlepath_plugins.potentials.options import XtbOptions
 
 _NAMES = {"gfn1": "GFN1-xTB", "gfn2": "GFN2-xTB"}
 _MAX_CYCLES = 80  # an SCF that needs more is oscillating, and a retry is quicker
-_RETRY_CYCLES = 400
-_RETRY_DAMPING = 0.1
-_RETRY_TEMPERATURES = (5000.0, 1500.0)  # K; smearing steadies a small gap, then is taken away
+_RETRY_CYCLES = 250
+_RETRY_DAMPINGS = (0.4, 0.1)
+# K. Smearing steadies a small gap. Taken away in big steps, it loses a radical such as OH again.
+_RETRY_TEMPERATURES = (3000.0, 1500.0, 800.0, 500.0)
 
 
 class Xtb(Potential):
@@ -108,17 +109,20 @@ class _XtbSurface(Surface):
         return Point(positions, energy, gradient)
 
     def _anneal(self, positions: Array) -> Result:
-        wavefunction = Result()
-        try:
-            calculator = _calculator(self.system, self._options, positions)
-            calculator.set("max-iter", _RETRY_CYCLES)
-            calculator.set("mixer-damping", _RETRY_DAMPING)
-            for kelvin in (*_RETRY_TEMPERATURES, self._options.electronic_temperature):
-                _set_temperature(calculator, kelvin)
-                calculator.singlepoint(wavefunction)
-        except TBLiteRuntimeError as error:
-            raise ConvergenceError(f"xTB failed, even with damping and smearing: {error}") from None
-        return wavefunction
+        for damping in _RETRY_DAMPINGS:
+            wavefunction = Result()
+            try:
+                calculator = _calculator(self.system, self._options, positions)
+                calculator.set("max-iter", _RETRY_CYCLES)
+                calculator.set("mixer-damping", damping)
+                for kelvin in (*_RETRY_TEMPERATURES, self._options.electronic_temperature):
+                    _set_temperature(calculator, kelvin)
+                    calculator.singlepoint(wavefunction)
+            except TBLiteRuntimeError as error:
+                cause = str(error)
+            else:
+                return wavefunction
+        raise ConvergenceError(f"xTB failed, even with damping and smearing: {cause}")
 
     def electronic_structure(self) -> ElectronicStructure:
         occupations = np.atleast_2d(self._wavefunction.get("orbital-occupations")).sum(axis=0)

@@ -69,3 +69,15 @@ def test_crossed_hydrogens_of_a_spectator_are_untangled():
     ethanol = molecule("CH3CH2OH")
     crossed = ethanol.positions[[0, 1, 2, 3, 5, 4, 7, 6, 8]]
     assert untangle(ethanol.numbers, ethanol.positions, crossed) == pytest.approx(ethanol.positions)
+
+
+def test_ligands_that_face_each_other_tell_isomers_apart():
+    octahedron = 2.1 * np.concatenate([np.zeros((1, 3)), np.eye(3), -np.eye(3)])
+    numbers = np.array([45, 17, 17, 17, 9, 9, 9])
+    fac, mer = octahedron, octahedron[[0, 1, 2, 4, 3, 5, 6]]
+    assert same_isomer(numbers, mer, mer[[0, 2, 3, 1, 4, 6, 5]])
+    assert not same_isomer(numbers, mer, fac)
+
+    numbers = np.array([78, 17, 17, 35, 35])
+    cis, trans = octahedron[[0, 1, 2, 4, 5]], octahedron[[0, 1, 4, 2, 5]]
+    assert not same_isomer(numbers, cis, trans)

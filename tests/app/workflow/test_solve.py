@@ -12,9 +12,12 @@ from tests.benchmarks.judge import judge
 
 from saddlepath.assembly import build_components
 from saddlepath.config import parse_config, read_settings
+from saddlepath.workflow.prepare import Endpoints
+from saddlepath.workflow.separate import separate
 from saddlepath.workflow.solve import solve
 from saddlepath_core.geometry.bonds import bond_matrix, distances
 from saddlepath_core.reaction import Reaction, System
+from saddlepath_core.result import StationaryPoint
 from saddlepath_core.units import KCAL_PER_EV
 
 
@@ -174,6 +177,31 @@ def test_a_symmetric_endpoint_does_not_stay_on_a_saddle():
     assert result.status == "barrierless" or result.barrier_kcal == pytest.approx(
         run(pyramid, inverted).barrier_kcal, abs=0.05
     )
+
+
+def test_an_asymmetric_endpoint_does_not_stay_on_a_saddle(claisen, claisen_result):
+    result = run(claisen_result.ts, claisen[1], "search.max_attempts=2")
+    assert result.barrier_kcal is None or result.barrier_kcal > 10
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_molecules_far_apart_give_the_barrier_of_their_complex(both):
+    reactant, product = sn2()
+    reactant.positions[2, 2] = -50
+    product.positions[1, 2] += 50 * both
+    result = run(reactant, product, charge=-1)
+    assert result.barrier_kcal == pytest.approx(run(*sn2(), charge=-1).barrier_kcal, abs=0.05)
+    assert "brought into contact" in result.notes[0]
+
+
+@pytest.mark.parametrize(("partner", "count"), [("N2", 2), ("O2", 0)])
+def test_oxygen_beside_a_radical_gives_no_separated_reference(partner, count):
+    pair = molecule(partner) + Atoms("OH", [[0, 4, 0], [0, 4.97, 0]])
+    reaction = Reaction("pair", System(pair.numbers, multiplicity=2), *[pair.positions] * 2)
+    point = StationaryPoint(pair.positions, 0, 0)
+    parts = build_components(parse_config({}))
+    found = separate(Endpoints(reaction, point, point), parts.potential, parts.optimizer)
+    assert len(found) == count
 
 
 def test_an_endpoint_that_falls_into_the_other_is_barrierless():

@@ -10,7 +10,6 @@ and the network gives each pair its a and c_r. Training needs only a few product
 import numpy as np
 
 from saddlepath_core.arrays import Array
-from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.geometry.internals import Internals
 from saddlepath_core.local_model import Frame
 from saddlepath_core.reaction import Reaction
@@ -20,8 +19,7 @@ from saddlepath_plugins.path_models.pairnet.network import SOFTENING, Tensor, pa
 def pair_directions(reaction: Reaction, ts: Array) -> tuple[Frame, Array]:
     """The whitened basis at `ts`, and each pair's e as a row; zero on the diagonal."""
     numbers = reaction.system.numbers
-    bonds = bond_matrix(numbers, reaction.reactant) | bond_matrix(numbers, reaction.product)
-    frame = Frame(Internals(numbers, ts, bonds), ts)
+    frame = Frame(Internals(numbers, ts, np.logical_or(*reaction.bonds)), ts)
     rows, columns, _ = pair_indices(len(numbers))
     by_atom = frame.to_cartesian.reshape(len(numbers), 3, -1)
     directions = ((ts[rows] - ts[columns])[:, None] @ (by_atom[rows] - by_atom[columns]))[:, 0]

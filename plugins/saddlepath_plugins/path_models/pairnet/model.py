@@ -8,7 +8,6 @@ import numpy as np
 
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import MissingResourceError
-from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.geometry.spline import SplinePath
 from saddlepath_core.interfaces.path import PathModel, ReactionPath
 from saddlepath_core.interfaces.potential import Domain
@@ -64,8 +63,7 @@ class PairNet(PathModel):
         self._backend, self._layers, self.domain, self.weights_hash = ready
 
     def excludes(self, reaction: Reaction) -> str | None:
-        ends = np.stack([reaction.reactant, reaction.product])
-        if np.array_equal(*bond_matrix(reaction.system.numbers, ends)):
+        if np.array_equal(*reaction.bonds):
             return "reactions that change no bond"
         return super().excludes(reaction)
 
