@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from ase import Atoms
 from ase.build import molecule
 from tblite.ase import TBLite
 
@@ -45,14 +46,11 @@ def test_an_scf_that_stalls_is_retried_to_the_same_energy(monkeypatch):
 
 
 def test_a_radical_with_degenerate_orbitals_converges_beside_a_molecule():
-    hydroxyl, potential = molecule("OH"), xtb.Xtb(XtbOptions())
-    hydroxyl.positions = [[0, 4, 0], [0, 4.97, 0]]
-    pair, *apart = (
-        potential.surface(System(atoms.numbers, 0, multiplicity)).evaluate(atoms.positions).energy
-        for atoms, multiplicity in (
-            (molecule("N2") + hydroxyl, 2),
-            (molecule("N2"), 1),
-            (hydroxyl, 2),
-        )
+    atoms = molecule("N2") + Atoms("OH", [[0, 4, 0], [0, 4.97, 0]])
+    shift = np.zeros((4, 3))
+    shift[1, 2] = 0.005
+    before, here, after = (
+        xtb.Xtb(XtbOptions()).surface(System(atoms.numbers, 0, 2)).evaluate(atoms.positions + move)
+        for move in (-shift, 0, shift)
     )
-    assert pair == pytest.approx(sum(apart), abs=0.03)
+    assert (after.energy - before.energy) / 0.01 == pytest.approx(here.gradient[1, 2], abs=0.02)
