@@ -128,7 +128,7 @@ PARTS = {
     "geodesic": (geodesic, 30),
     "verify": (verify, 10),
     "path": (path, 100),
-    "throughput": (throughput, 60),
+    "throughput": (throughput, 200),
     "cold": (cold, 1),
 }
 WALL_CLOCK = ("throughput", "cold")
