@@ -32,6 +32,7 @@ def find_ts(
     *,
     charge: int | None = None,
     multiplicity: int | None = None,
+    solvent: str | None = None,
     name: str | None = None,
     db: "File | ReactionDatabase | None" = None,
     config: File | Mapping[str, Any] | None = None,
@@ -47,7 +48,7 @@ def find_ts(
     """
     started = process_time()
     parsed = _config(config, settings)
-    reaction = _reaction(reactant, product, name, charge, multiplicity, parsed)
+    reaction = _reaction(reactant, product, name, charge, multiplicity, parsed, solvent)
     solver = Solver(parsed, started)
     solver.check(reaction)
     if db is None:
@@ -96,9 +97,12 @@ def _reaction(
     charge: int | None,
     multiplicity: int | None,
     config: Config,
+    solvent: str | None = None,
 ) -> Reaction:
     limit = config.limits.max_atoms
-    options = ReadOptions(max_atoms=limit, charge=charge, multiplicity=multiplicity)
+    options = ReadOptions(
+        max_atoms=limit, charge=charge, multiplicity=multiplicity, solvent=solvent
+    )
     sides = _side(reactant, "reactant", limit), _side(product, "product", limit)
     return make_reaction("reaction" if name is None else str(name), *sides, options)
 

@@ -14,6 +14,8 @@ def build_components(config: Config) -> Components:
         optimizer=catalogue.build(config.optimizer),
         path=config.path.plugin.name,
         paths=build_paths(config.path),
+        thermochemistry=config.thermochemistry,
+        corrector=config.corrector and catalogue.build(config.corrector),
     )
 
 

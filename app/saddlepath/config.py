@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from saddlepath.thermo.options import ThermoOptions
 from saddlepath.workflow.components import SearchOptions
 from saddlepath_core.errors import InputError
 from saddlepath_core.hooks import option
@@ -14,8 +15,13 @@ from saddlepath_registry.discovery.catalogue import NONE
 from saddlepath_registry.spelling import unknown_name
 
 DEFAULT_PATH = "pairnet"
-DEFAULT_PLUGINS = {"potential": "xtb", "path": DEFAULT_PATH, "optimizer": "internal"}
-OPTIONAL_STAGES = ("corrector", "thermochemistry")
+DEFAULT_PLUGINS = {
+    "potential": "xtb",
+    "path": DEFAULT_PATH,
+    "optimizer": "internal",
+    "corrector": NONE,
+}
+_QRRHO = "qrrho"
 
 Settings = dict[str, Any]
 """Nested plain values, as the user wrote them."""
@@ -38,17 +44,21 @@ class Config:
     potential: Selection
     path: Selection
     optimizer: Selection
+    corrector: Selection | None
+    thermochemistry: ThermoOptions | None
     search: SearchOptions
     limits: Limits
 
     def resolved(self) -> Settings:
         """Everything that can change a result, with the defaults spelt out."""
+        off, thermo = {"name": NONE}, self.thermochemistry
         return {
             "potential": self.potential.settings(),
             "path": self.path.settings(),
             "optimizer": self.optimizer.settings(),
             "search": asdict(self.search),
-            **{stage: {"name": NONE} for stage in OPTIONAL_STAGES},
+            "corrector": self.corrector.settings() if self.corrector else off,
+            "thermochemistry": {"name": _QRRHO, **asdict(thermo)} if thermo else off,
         }
 
 
@@ -67,21 +77,17 @@ def load_config(
 
 def parse_config(settings: Settings) -> Config:
     limits = [field.name for field in fields(Limits)]
-    known = [*DEFAULT_PLUGINS, *OPTIONAL_STAGES, "search", *limits]
+    known = [*DEFAULT_PLUGINS, "thermochemistry", "search", *limits]
     for key in settings:
         if key not in known:
             raise unknown_name("config key", key, known)
-    for stage in OPTIONAL_STAGES:
-        name, options = _name_and_options(settings, stage, NONE)
-        if name != NONE:
-            raise unknown_name(stage, name, [NONE])
-        if options:
-            raise InputError(f"{stage}={NONE} takes no options; got {', '.join(options)}")
     search = settings.get("search")  # None for a heading with nothing under it
     return Config(
         potential=select(settings, "potential"),
         path=select(settings, "path"),
         optimizer=select(settings, "optimizer"),
+        corrector=None if _is_off(settings, "corrector") else select(settings, "corrector"),
+        thermochemistry=None if _is_off(settings, "thermochemistry") else _thermo(settings),
         search=parse_options(SearchOptions, {} if search is None else search, "search"),
         limits=parse_options(Limits, {key: settings[key] for key in limits if key in settings}),
     )
@@ -91,6 +97,20 @@ def select(settings: Settings, kind: str, default: str | None = None) -> Selecti
     """The plugin that the section `kind` names, with its options validated."""
     name, options = _name_and_options(settings, kind, default or DEFAULT_PLUGINS[kind])
     return discover().select(kind, name, options)
+
+
+def _is_off(settings: Settings, stage: str) -> bool:
+    name, options = _name_and_options(settings, stage, DEFAULT_PLUGINS.get(stage, _QRRHO))
+    if name == NONE and options:
+        raise InputError(f"{stage}={NONE} takes no options; got {', '.join(options)}")
+    return name == NONE
+
+
+def _thermo(settings: Settings) -> ThermoOptions:
+    name, options = _name_and_options(settings, "thermochemistry", _QRRHO)
+    if name != _QRRHO:
+        raise unknown_name("thermochemistry", name, [_QRRHO, NONE])
+    return parse_options(ThermoOptions, options, "thermochemistry")
 
 
 def read_settings(
@@ -122,7 +142,7 @@ def _merge(settings: Settings, layer: Mapping[str, Any]) -> Settings:
             merged[key] = value
             continue
         old, new = _as_section(merged.get(key, {})), _as_section(value)
-        if "name" in old and "name" in new and old["name"] != new["name"]:
+        if "name" in new and (new["name"] == NONE or old.get("name", new["name"]) != new["name"]):
             old = {}  # options written for one plugin mean nothing to the next
         merged[key] = _merge(old, new)
     return merged

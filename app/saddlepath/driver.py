@@ -84,12 +84,15 @@ def _provenance(solver: Solver) -> Provenance:
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
-    for selection in (config.potential, config.path, config.optimizer):
+    for selection in filter(
+        None, (config.potential, config.path, config.optimizer, config.corrector)
+    ):
         distribution, _, release = discover().origin(selection.plugin).partition(" ")
         versions[distribution] = release
     hashes = {
         "potential": components.potential.weights_hash,
         "path": getattr(components.paths[components.path], "weights_hash", None),
+        "corrector": components.corrector and components.corrector.weights_hash,
     }
     weights = {kind: digest for kind, digest in hashes.items() if digest}
     return Provenance(config.resolved(), weights, versions)

@@ -10,6 +10,8 @@ from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.bonds import bond_matrix
 
+NOT_BUILT: Array = np.empty((0, 3))
+
 
 def label(numbers: Indices, atom: int) -> str:
     """An atom as chemists name it: "C1" for the first."""
@@ -49,9 +51,19 @@ class System:
         return Atoms(self.numbers, positions, info=info)
 
 
+@dataclass(frozen=True)
+class Fragment:
+    """The charge and spin that the input states for one molecule."""
+
+    atoms: tuple[int, ...]
+    """Where its atoms stand in the reaction's order, ascending."""
+    charge: int
+    multiplicity: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Reaction:
-    """Two structures in one atom order."""
+    """Two structures in one atom order. From SMILES, they are `NOT_BUILT` until a worker has it."""
 
     name: str
     system: System
@@ -59,6 +71,14 @@ class Reaction:
     product: Array
     notes: tuple[str, ...] = ()
     """What was assumed in reading it, in words for the user."""
+    smiles: str | None = None
+    """If it was given so: with every atom, hydrogens too, mapped to its place plus one."""
+    other_mappings: tuple[Indices, ...] = ()
+    """Mappings that tie with this one: `product[order]` is the product under each."""
+    fragments: tuple[tuple[Fragment, ...], tuple[Fragment, ...]] = ((), ())
+    """Of the reactant and of the product, as far as the input states them."""
+    guess: Array | None = None
+    """The user's own guess at the TS."""
 
     @property
     def ends(self) -> Array:

@@ -67,6 +67,43 @@ class Attempt:
     calls: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Thermochemistry:
+    """At the level of the potential, from the molecules apart."""
+
+    temperature_k: float
+    standard_state: str
+    barrier_0k_kcal: float
+    """ΔE₀‡: zero-point energy included."""
+    enthalpy_barrier_kcal: float
+    free_barrier_kcal: float
+    enthalpy_kcal: float | None
+    """Of the reaction. None, as the next, if the product's molecules could not be told."""
+    free_energy_kcal: float | None
+    tunnelling: float
+    """Eckart's transmission coefficient, which `rate` includes."""
+    rate: float
+    rate_unit: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corrected:
+    """A corrector's estimate of a higher level, from the molecules apart."""
+
+    level: str
+    barrier_0k_kcal: float
+    """ΔE₀‡: zero-point energy included."""
+    sigma_kcal: float
+    """Of that barrier and of the free one. The 90% interval is ±1.645σ."""
+    reverse_barrier_0k_kcal: float | None = None
+    enthalpy_kcal: float | None = None
+    """ΔH of the reaction at 298.15 K."""
+    enthalpy_sigma_kcal: float | None = None
+    free_barrier_kcal: float | None = None
+    """This and `rate` have the temperature, standard state and unit of the thermochemistry."""
+    rate: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The answer for one reaction. Its barriers are None unless the status vouches for them."""
@@ -84,6 +121,12 @@ class Result:
     """The saddle's IRC. Its first and last frames are the relaxed ends."""
     reactant_molecules: tuple[Molecule, ...] = ()
     """The reactant's molecules apart. Empty if their charges or spins could not be told."""
+    product_molecules: tuple[Molecule, ...] = ()
+    """The same for the product, if the thermochemistry or the corrector needed them."""
+    thermochemistry: Thermochemistry | None = None
+    corrected: Corrected | None = None
+    other_saddles: tuple[StationaryPoint, ...] = ()
+    """Distinct verified TSs of other conformers, lowest first. None lies below `saddle`."""
     bonds_made: tuple[Bond, ...] = ()
     bonds_broken: tuple[Bond, ...] = ()
     notes: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from .meter import OutOfTime, metered
 US = "saddlepath"
 US_GEODESIC = "saddlepath-geodesic"
 OURS = {US: (), US_GEODESIC: ("path=geodesic",)}
+SEARCH_ALONE = ("corrector=none", "thermochemistry=none")
 METHODS = (*OURS, *peers.PEERS)
 PEER_SECONDS_PER_ATOM = 4.0  # for a guess, and again for Sella; then the peer has failed
 NO_SADDLE = "no saddle"
@@ -23,7 +24,7 @@ _compilations = []
 @cache
 def our_setup(method):
     """Components and search options, loaded and used once."""
-    config = parse_config(read_settings(None, OURS[method]))
+    config = parse_config(read_settings(None, (*OURS[method], *SEARCH_ALONE)))
     components = build_components(config)
     solve(warm_up_case().reaction(), components, config.search)
     return components, config.search

@@ -11,6 +11,9 @@ from saddlepath.report.units import UNITS
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
+solvent_option = click.option("--solvent", help="An implicit solvent, such as water or thf.")
+
+
 def config_options(command: Command) -> Command:
     """Adds `config_file` and `overrides`, the arguments of `saddlepath.config.read_settings`."""
     command = click.option(
@@ -29,10 +32,11 @@ def config_options(command: Command) -> Command:
 
 
 def input_options(command: Command) -> Command:
-    """Adds `inputs`, `charge`, `multiplicity`, `name` and `bohr`."""
+    """Adds `inputs`, `charge`, `multiplicity`, `solvent`, `name` and `bohr`."""
     for decorate in (
         click.option("--bohr", is_flag=True, help="The coordinates are in Bohr, not Å."),
         click.option("--name", help="Name a single reaction; by default after its files."),
+        solvent_option,
         click.option("--multiplicity", type=int, help="2S + 1; by default the lowest."),
         click.option("--charge", type=int, help="The total charge; by default 0."),
         click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path)),

@@ -12,6 +12,7 @@ from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.alignment import align
 from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.reaction import Reaction, label
+from saddlepath_core.solvents import solvent_name
 from saddlepath_core.units import ANGSTROM_PER_BOHR
 
 _SAME_POSITION = 0.02  # Å; twice what a file with two decimals can be off by
@@ -24,6 +25,7 @@ class ReadOptions:
     max_atoms: int
     charge: int | None = None
     multiplicity: int | None = None
+    solvent: str | None = None
     bohr: bool = False
 
 
@@ -40,6 +42,7 @@ def make_reaction(name: str, reactant: Side, product: Side, options: ReadOptions
     except InputError as error:
         sources = " and ".join(dict.fromkeys((start.source, end.source)))
         raise InputError(f"{sources}: {error}") from None
+    system = replace(system, solvent=solvent_name(options.solvent))
     unread = (note for side in sides for structure in side for note in structure.notes)
     notes = (*dict.fromkeys(unread), *notes)
     return Reaction(printable(name), system, start.positions, end.positions, notes)

@@ -42,7 +42,7 @@ class Rejection:
 class Curator:
     def __init__(self, config: Config, rules: Rules) -> None:
         self._config, self._rules = config, rules
-        self._components = build_components(config)
+        self._components = build_components(replace(config, corrector=None, thermochemistry=None))
 
     def __call__(self, entry: Entry) -> Record | Rejection:
         try:
@@ -65,7 +65,7 @@ class Curator:
             # The published TS and IRC belong to another surface.
             return Record(reaction, split=split, labels=record.labels)
 
-        result = solve(reaction, self._components, self._config.search, record.ts)
+        result = solve(replace(reaction, guess=record.ts), self._components, self._config.search)
         if result.status != "verified":
             raise SaddlepathError(f"it is {result.status}: {result.reason}")
         assert result.saddle and result.irc

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from saddlepath.report.thermal import corrected_lines, thermochemistry_lines
 from saddlepath.report.units import Unit
 from saddlepath_core.geometry.bonds import bond_matrix, molecules
 from saddlepath_core.result import Bond, Result
@@ -16,7 +17,9 @@ _Line = tuple[str, str]
 def summary(run: Run, database: Path, unit: Unit) -> str:
     lines = [
         *_reaction(run),
+        *corrected_lines(run, unit),
         *_energies(run, unit),
+        *thermochemistry_lines(run, unit),
         *_remarks(run),
         *_cost(run),
         *_whereabouts(run, database),
@@ -36,7 +39,6 @@ def _reaction(run: Run) -> Iterator[_Line]:
         return
     formula = system.atoms(run.reaction.reactant).get_chemical_formula()
     yield "system", f"{formula}, charge {system.charge}, multiplicity {system.multiplicity}"
-    yield "level", f"{run.level}; electronic energies, without zero-point energy"
     if run.product_minimum is not None:
         yield "bonds made", _bonds(run, run.bonds_made)
         yield "bonds broken", _bonds(run, run.bonds_broken)
@@ -48,6 +50,8 @@ def _bonds(run: Run, bonds: tuple[Bond, ...]) -> str:
 
 
 def _energies(run: Run, unit: Unit) -> Iterator[_Line]:
+    if len(run.reaction.system.numbers):
+        yield "level", f"{run.level}; ΔE is electronic, without zero-point energy"
     if run.reactant_minimum is None:
         return
     bonds = bond_matrix(run.reaction.system.numbers, run.reactant_minimum.positions)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from saddlepath.thermo.options import ThermoOptions
 from saddlepath_core.errors import InputError
 from saddlepath_core.hooks import option
+from saddlepath_core.interfaces.corrector import Corrector
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.path import Interpolator
 from saddlepath_core.interfaces.potential import Potential
@@ -30,3 +32,5 @@ class Components:
     """The name of the path method to try first."""
     paths: Mapping[str, Interpolator]
     """That method and each of `FALLBACK_PATHS`, by name."""
+    thermochemistry: ThermoOptions | None = None
+    corrector: Corrector | None = None

@@ -1,28 +1,28 @@
-"""The reactant's molecules apart, from which the separated barrier is measured."""
+"""The molecules of one side apart, from which separated barriers are measured."""
 
 import numpy as np
 
-from saddlepath.workflow.prepare import Endpoints, relax
+from saddlepath.workflow.prepare import relax
 from saddlepath_core.errors import SaddlepathError
 from saddlepath_core.geometry.bonds import bond_matrix, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
 from saddlepath_core.reaction import System
-from saddlepath_core.result import Molecule
+from saddlepath_core.result import Molecule, StationaryPoint
 from saddlepath_core.spin import spin_doubt
 
 _WHOLE_CHARGE = 0.3  # a molecule's partial charges must sum to within this of a whole number
 
 
 def separate(
-    endpoints: Endpoints, potential: Potential, optimizer: Optimizer
+    system: System, side: StationaryPoint, potential: Potential, optimizer: Optimizer
 ) -> tuple[Molecule, ...]:
-    """The reactant's molecules, each relaxed alone. None, unless all are beyond doubt."""
-    system, positions = endpoints.reaction.system, endpoints.reactant.positions
+    """The molecules of a relaxed side, each relaxed alone. None, unless all are beyond doubt."""
+    positions = side.positions
     bonds = bond_matrix(system.numbers, positions)
     parts = molecules(bonds)
     if len(parts) == 1:
-        return (Molecule(parts[0], system, endpoints.reactant),)
+        return (Molecule(parts[0], system, side),)
 
     surface = potential.surface(system)
     surface.evaluate(positions)

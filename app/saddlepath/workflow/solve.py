@@ -6,23 +6,21 @@ from itertools import chain
 from numpy.linalg import LinAlgError
 
 from saddlepath.workflow.components import Components, SearchOptions
+from saddlepath.workflow.finish import finish
 from saddlepath.workflow.ladder import guess_rung, rungs
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.paths import choose_method
 from saddlepath.workflow.prepare import NoSuchMinimumError, prepare
 from saddlepath.workflow.search import Search
 from saddlepath.workflow.separate import separate
-from saddlepath_core.arrays import Array
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import bond_list
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Result
 
 
-def solve(
-    reaction: Reaction, components: Components, options: SearchOptions, guess: Array | None = None
-) -> Result:
-    """Finds and verifies the transition state, starting from `guess` if there is one.
+def solve(reaction: Reaction, components: Components, options: SearchOptions) -> Result:
+    """Finds and verifies the transition state, starting from the reaction's guess if it has one.
 
     Raises `UnsupportedError` if the potential does not cover the reaction.
     """
@@ -41,7 +39,7 @@ def solve(
     )
     try:
         endpoints = prepare(reaction, meter, components.optimizer)
-        molecules = separate(endpoints, meter, components.optimizer)
+        molecules = separate(system, endpoints.reactant, meter, components.optimizer)
     except NoSuchMinimumError as error:
         return replace(result, status=error.status, reason=str(error))
     except (ConvergenceError, LinAlgError) as error:
@@ -51,8 +49,8 @@ def solve(
 
     method, note = choose_method(endpoints.reaction, components.path, components.paths)
     ladder = rungs(endpoints, replace(components, potential=meter), method)
-    if guess is not None:
-        ladder = chain([guess_rung(endpoints, guess)], ladder)
+    if reaction.guess is not None:
+        ladder = chain([guess_rung(endpoints, reaction.guess)], ladder)
     search = Search(endpoints, meter, components.optimizer, options)
     verdict = search.run(ladder)
     result = replace(
@@ -75,4 +73,4 @@ def solve(
             note = f"the TS lies below the {name}, which is not the conformer or complex it joins"
             result = replace(result, notes=(*result.notes, note))
     reason = "one imaginary mode, and the IRC joins the reactant and the product"
-    return replace(result, status="verified", reason=reason)
+    return finish(replace(result, status="verified", reason=reason), components, meter)

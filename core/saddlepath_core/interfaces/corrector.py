@@ -1,19 +1,57 @@
 """Correctors: a high-level energy from a low-level critical point."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from saddlepath_core.arrays import Array
+from saddlepath_core.errors import UnsupportedError
+from saddlepath_core.interfaces.potential import ElectronicStructure, Point, Potential
 from saddlepath_core.reaction import System
-from saddlepath_core.result import StationaryPoint
+
+Quantity = Literal["electronic", "zero_point", "free"]
+"""E, E + ZPE, or G at 298.15 K and 1 atm in the gas or 1 M in a solvent."""
+
+STATIONARY_FORCE = 0.05  # eV/Å; other programs' usual thresholds pass, a DFT geometry does not
+
+
+@dataclass(frozen=True, eq=False)
+class CriticalPoint:
+    """A minimum or a saddle."""
+
+    system: System
+    positions: Array
+
+    def evaluate(self, potential: Potential) -> tuple[Point, ElectronicStructure | None]:
+        """From a cold start. Raises `UnsupportedError` unless it is stationary there."""
+        surface = potential.surface(self.system)
+        point = surface.evaluate(self.positions)
+        if point.max_force > STATIONARY_FORCE:
+            raise UnsupportedError(
+                f"a structure is not stationary on {potential.level(self.system)}: its largest "
+                f"force is {point.max_force:.2f} eV/Å, and {STATIONARY_FORCE} is allowed"
+            )
+        return point, surface.electronic_structure()
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """Energies in eV, one per ensemble member: the spread of a difference gives its uncertainty."""
+    """High-level energies of some critical points, in eV. Only their differences have meaning."""
 
     level: str
+    quantity: Quantity
     energies: Array
+    covariance: Array
+    """(points, points), of the errors."""
+
+    def difference(self, signs: ArrayLike) -> tuple[float, float]:
+        """The sum of the energies with these signs, and its σ."""
+        weights = np.asarray(signs, dtype=float)
+        return float(weights @ self.energies), float(np.sqrt(weights @ self.covariance @ weights))
 
 
 class Corrector(ABC):
@@ -22,5 +60,11 @@ class Corrector(ABC):
     weights_hash: str
 
     @abstractmethod
-    def correct(self, system: System, point: StationaryPoint, level: str) -> Correction:
-        """Raises `UnsupportedError`, with the reason, for a point that it cannot vouch for."""
+    def check(self, system: System, level: str) -> None:
+        """Raises `UnsupportedError`, with the reason, unless it was trained on such a system at
+        this low level."""
+
+    @abstractmethod
+    def correct(self, potential: Potential, points: Sequence[CriticalPoint]) -> Correction:
+        """`potential` is the low level. Raises `UnsupportedError` as `check` does, and for a point
+        that is not stationary."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from ase.data import chemical_symbols
 
-from saddlepath_core.arrays import Array
+from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import UnsupportedError
 from saddlepath_core.reaction import System
 
@@ -50,6 +50,18 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
+class Basis:
+    """The orbitals in a basis of functions on atoms."""
+
+    coefficients: Array
+    """(functions, orbitals)."""
+    atoms: Indices
+    """The atom of each function."""
+    momenta: Indices
+    """0 for an s function, 1 for p, 2 for d."""
+
+
+@dataclass(frozen=True, eq=False)
 class ElectronicStructure:
     """What a quantum-chemical potential knows beyond the energy."""
 
@@ -59,6 +71,9 @@ class ElectronicStructure:
     """Ascending, in eV."""
     occupations: Array
     """Electrons in each spatial orbital, from 0 to 2."""
+    atomic_energies: Array | None = None
+    """The energy shared out over the atoms. A learned corrector may need this and the next."""
+    basis: Basis | None = None
 
 
 class Surface(ABC):

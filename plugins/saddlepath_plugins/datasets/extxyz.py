@@ -18,8 +18,8 @@ from ase import Atoms
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import InputError
 from saddlepath_core.interfaces.dataset import Dataset, Entry
+from saddlepath_core.table import labels, read_table
 from saddlepath_plugins.datasets.catalogue import ExtxyzOptions
-from saddlepath_plugins.datasets.table import labels, read_table
 
 _PAIR = re.compile(r'([^\s=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|(\S+))')
 _ESCAPE = re.compile(r"\\(.)")

@@ -10,7 +10,7 @@ from ase import Atoms
 from saddlepath_core.errors import InputError
 from saddlepath_core.hooks import NoOptions
 from saddlepath_core.interfaces.dataset import Dataset, Entry
-from saddlepath_plugins.datasets.table import read_table
+from saddlepath_core.table import read_table
 
 
 class MepinFolder(Dataset):

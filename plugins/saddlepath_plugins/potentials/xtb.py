@@ -8,6 +8,7 @@ from tblite.interface import Calculator, Result
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
 from saddlepath_core.interfaces.potential import (
+    Basis,
     Domain,
     ElectronicStructure,
     Point,
@@ -19,6 +20,11 @@ from saddlepath_core.units import ANGSTROM_PER_BOHR, EV_PER_HARTREE
 from saddlepath_plugins.potentials.options import XtbOptions
 
 _NAMES = {"gfn1": "GFN1-xTB", "gfn2": "GFN2-xTB"}
+_SOLVENTS = frozenset(
+    "acetone acetonitrile aniline benzaldehyde benzene chloroform cs2 dichloromethane "  # noqa: SIM905
+    "diethylether dioxane dmf dmso ethanol ethylacetate furan hexadecane hexane methanol "
+    "nitromethane octanol phenol thf toluene water".split()
+)
 _MAX_CYCLES = 80  # an SCF that needs more is oscillating, and a retry is quicker
 _RETRY_CYCLES = 250
 _RETRY_DAMPINGS = (0.4, 0.1)
@@ -27,13 +33,15 @@ _RETRY_TEMPERATURES = (3000.0, 1500.0, 800.0, 500.0)
 
 
 class Xtb(Potential):
-    domain = Domain(frozenset(range(1, 87)), charged=True, open_shell=True)
+    domain = Domain(frozenset(range(1, 87)), charged=True, open_shell=True, solvents=_SOLVENTS)
 
     def __init__(self, options: XtbOptions) -> None:
         self._options = options
 
     def level(self, system: System) -> str:
         level = _NAMES[self._options.method]
+        if system.solvent:
+            level += f"/ALPB({system.solvent})"
         temperature = self._options.electronic_temperature
         if temperature != XtbOptions().electronic_temperature:
             level += f" (electrons at {temperature:g} K)"
@@ -76,6 +84,8 @@ def _calculator(system: System, options: XtbOptions, positions: Array) -> Calcul
     )
     calculator.set("verbosity", 0)
     calculator.set("max-iter", _MAX_CYCLES)
+    if system.solvent:  # by default from 1 M in the gas to 1 M in solution
+        calculator.add("alpb-solvation", system.solvent)
     _set_temperature(calculator, options.electronic_temperature)
     return calculator
 
@@ -126,8 +136,14 @@ class _XtbSurface(Surface):
 
     def electronic_structure(self) -> ElectronicStructure:
         occupations = np.atleast_2d(self._wavefunction.get("orbital-occupations")).sum(axis=0)
+        assert self._calculator is not None
+        shells = self._calculator.get("orbital-map")
+        atoms, momenta = (self._calculator.get(key) for key in ("shell-map", "angular-momenta"))
+        coefficients = self._wavefunction.get("orbital-coefficients")
         return ElectronicStructure(
             charges=self._wavefunction.get("charges"),
             orbital_energies=self._wavefunction.get("orbital-energies") * EV_PER_HARTREE,
             occupations=occupations,
+            atomic_energies=self._wavefunction.get("energies") * EV_PER_HARTREE,
+            basis=Basis(coefficients, atoms[shells], momenta[shells]),
         )

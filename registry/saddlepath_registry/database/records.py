@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,20 +11,40 @@ from ase import Atoms
 from ase.data import chemical_symbols
 from sqlalchemy import Connection, Row, Table, select
 
-from saddlepath_core.reaction import Reaction, System
-from saddlepath_core.result import Attempt, Cost, Molecule, Profile, Result, StationaryPoint
+from saddlepath_core.reaction import Fragment, Reaction, System
+from saddlepath_core.result import (
+    Attempt,
+    Corrected,
+    Cost,
+    Molecule,
+    Profile,
+    Result,
+    StationaryPoint,
+    Thermochemistry,
+)
 from saddlepath_registry.database.schema import (
     bond_changes,
+    corrections,
     hessians,
     paths,
     points,
     provenance,
     reactions,
     runs,
+    thermochemistry,
 )
 
 _POINT_ROLES = {"reactant": "reactant_minimum", "product": "product_minimum", "saddle": "saddle"}
-_MOLECULE_ROLE = "reactant_molecule"
+_MOLECULE_ROLES = {
+    "reactant_molecule": "reactant_molecules",
+    "product_molecule": "product_molecules",
+}
+_OTHER_SADDLE = "other_saddle"
+# Parts of a result whose fields are the columns of one row.
+_FLAT_PARTS = {
+    "thermochemistry": (thermochemistry, Thermochemistry),
+    "corrected": (corrections, Corrected),
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +87,9 @@ def write_run(connection: Connection, result: Result, origin: Provenance) -> int
         multiplicity=system.multiplicity,
         solvent=system.solvent,
         notes=reaction.notes,
+        smiles=reaction.smiles,
+        fragments=_plain_fragments(reaction),
+        guess=reaction.guess,
         numbers=system.numbers,
         reactant=reaction.reactant,
         product=reaction.product,
@@ -106,12 +129,23 @@ def read_run(connection: Connection, run_id: int) -> Run:
     system = System(reaction.numbers, reaction.charge, reaction.multiplicity, reaction.solvent)
     irc = connection.execute(select(paths).filter_by(run_id=run_id, kind="irc")).one_or_none()
     bonds = connection.execute(select(bond_changes).filter_by(run_id=run_id).order_by("id")).all()
+    before, after = (
+        tuple(Fragment(tuple(atoms), *state) for atoms, *state in side)
+        for side in reaction.fragments
+    )
     return Run(
         id=run.id,
         created=run.created.replace(tzinfo=UTC),
         provenance=Provenance(origin.config, origin.weights, origin.versions),
         reaction=Reaction(
-            reaction.name, system, reaction.reactant, reaction.product, tuple(reaction.notes)
+            reaction.name,
+            system,
+            reaction.reactant,
+            reaction.product,
+            tuple(reaction.notes),
+            reaction.smiles,
+            fragments=(before, after),
+            guess=reaction.guess,
         ),
         status=run.status,
         reason=run.reason,
@@ -123,6 +157,7 @@ def read_run(connection: Connection, run_id: int) -> Run:
         attempts=tuple(Attempt(**attempt) for attempt in run.attempts),
         cost={stage: Cost(**cost) for stage, cost in run.cost.items()},
         **_read_points(connection, run_id, system),
+        **_read_flat_parts(connection, run_id),
     )
 
 
@@ -137,16 +172,22 @@ def _write_parts(connection: Connection, run_id: int, result: Result) -> None:
     for role, attribute in _POINT_ROLES.items():
         if (point := getattr(result, attribute)) is not None:
             _write_point(connection, point, run_id=run_id, role=role)
-    for molecule in result.reactant_molecules:
-        _write_point(
-            connection,
-            molecule.minimum,
-            run_id=run_id,
-            role=_MOLECULE_ROLE,
-            atoms=molecule.atoms,
-            charge=int(molecule.system.charge),
-            multiplicity=int(molecule.system.multiplicity),
-        )
+    for point in result.other_saddles:
+        _write_point(connection, point, run_id=run_id, role=_OTHER_SADDLE)
+    for role, attribute in _MOLECULE_ROLES.items():
+        for molecule in getattr(result, attribute):
+            _write_point(
+                connection,
+                molecule.minimum,
+                run_id=run_id,
+                role=role,
+                atoms=molecule.atoms,
+                charge=int(molecule.system.charge),
+                multiplicity=int(molecule.system.multiplicity),
+            )
+    for attribute, (table, _) in _FLAT_PARTS.items():
+        if (part := getattr(result, attribute)) is not None:
+            _insert(connection, table, run_id=run_id, **asdict(part))
     if result.irc is not None:
         _insert(connection, paths, run_id=run_id, kind="irc", **vars(result.irc))
     numbers = result.reaction.system.numbers
@@ -182,7 +223,7 @@ def _write_point(connection: Connection, point: StationaryPoint, **columns: Any)
 def _read_points(connection: Connection, run_id: int, system: System) -> dict[str, Any]:
     """The fields of a `Result` that hold stationary points."""
     query = select(points, hessians.c.matrix).outerjoin(hessians).where(points.c.run_id == run_id)
-    found: dict[str, Any] = {"reactant_molecules": ()}
+    found: dict[str, Any] = dict.fromkeys([*_MOLECULE_ROLES.values(), "other_saddles"], ())
     for row in connection.execute(query.order_by(points.c.id)):
         point = StationaryPoint(
             positions=row.positions,
@@ -193,20 +234,36 @@ def _read_points(connection: Connection, run_id: int, system: System) -> dict[st
             mode=row.mode,
             diradical=row.diradical,
         )
-        if row.role == _MOLECULE_ROLE:
+        if row.role in _MOLECULE_ROLES:
             numbers = system.numbers[row.atoms]
             own = replace(system, numbers=numbers, charge=row.charge, multiplicity=row.multiplicity)
-            found["reactant_molecules"] += (Molecule(row.atoms, own, point),)
+            found[_MOLECULE_ROLES[row.role]] += (Molecule(row.atoms, own, point),)
+        elif row.role == _OTHER_SADDLE:
+            found["other_saddles"] += (point,)
         else:
             found[_POINT_ROLES[row.role]] = point
+    return found
+
+
+def _read_flat_parts(connection: Connection, run_id: int) -> dict[str, Any]:
+    found = {}
+    for attribute, (table, kind) in _FLAT_PARTS.items():
+        if row := connection.execute(select(table).filter_by(run_id=run_id)).one_or_none():
+            found[attribute] = kind(**{key.name: getattr(row, key.name) for key in fields(kind)})
     return found
 
 
 def _reaction_key(reaction: Reaction) -> str:
     system = reaction.system
     state = [system.numbers.tolist(), system.charge, system.multiplicity, system.solvent]
-    ends = [reaction.reactant.tolist(), reaction.product.tolist()]
-    return _digest([reaction.name, state, ends])
+    ends = reaction.smiles or [reaction.reactant.tolist(), reaction.product.tolist()]
+    guess = None if reaction.guess is None else reaction.guess.tolist()
+    ties = [order.tolist() for order in reaction.other_mappings]
+    return _digest([reaction.name, state, ends, guess, ties, _plain_fragments(reaction)])
+
+
+def _plain_fragments(reaction: Reaction) -> list[list[Any]]:
+    return [[astuple(fragment) for fragment in side] for side in reaction.fragments]
 
 
 def _digest(content: object) -> str:

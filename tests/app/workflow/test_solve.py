@@ -1,5 +1,7 @@
 """Whole searches. The judge shares no code with the workflow."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ase import Atoms
@@ -25,7 +27,7 @@ def run(reactant, product, *settings, charge=0, multiplicity=1, guess=None):
     config = parse_config(read_settings(None, settings))
     system = System(reactant.numbers, charge, multiplicity)
     reaction = Reaction("test", system, reactant.positions, product.positions)
-    return solve(reaction, build_components(config), config.search, guess)
+    return solve(replace(reaction, guess=guess), build_components(config), config.search)
 
 
 def moved(atoms, positions):

@@ -65,7 +65,8 @@ class PairNet(PathModel):
     def excludes(self, reaction: Reaction) -> str | None:
         if np.array_equal(*reaction.bonds):
             return "reactions that change no bond"
-        return super().excludes(reaction)
+        # A solvent moves a saddle far less than the prediction's own error.
+        return self.domain.excludes(replace(reaction.system, solvent=None))
 
     def path(self, reaction: Reaction, variant: int = 0) -> ReactionPath:
         # The network always sees one direction, so that swapping the ends exactly reverses it.

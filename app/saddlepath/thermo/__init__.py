@@ -1,0 +1,1 @@
+"""Free energies and rates, from stationary points with their frequencies."""

@@ -1,0 +1,63 @@
+"""Lifts a step's barrier and enthalpy to a corrector's level."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from saddlepath.thermo.options import ThermoOptions
+from saddlepath.thermo.step import Species, Step
+from saddlepath_core.errors import UnsupportedError
+from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
+from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.result import Corrected
+from saddlepath_core.units import KCAL_PER_EV
+from saddlepath_core.vibrations import measure_vibrations
+
+STANDARD = ThermoOptions()
+"""The conditions of a corrector's enthalpies and free energies."""
+_USELESS_SIGMA = 8.0  # kcal/mol; uncorrected xTB is about as good
+
+
+def with_frequencies(potential: Potential, species: Species) -> Species:
+    system, minimum = species
+    if minimum.wavenumbers is not None:
+        return species
+    surface = potential.surface(system)
+    found = measure_vibrations(surface, surface.evaluate(minimum.positions))
+    return system, replace(minimum, hessian=found.hessian, wavenumbers=found.wavenumbers)
+
+
+def check(step: Step, potential: Potential, corrector: Corrector) -> None:
+    for system, _ in step.species:
+        corrector.check(system, potential.level(system))
+
+
+def correct(step: Step, potential: Potential, corrector: Corrector) -> Corrected:
+    """Every point has its frequencies: the low level supplies the terms that the corrector's
+    quantity lacks or has too many of. Raises `UnsupportedError` if the corrector declines."""
+    points = [CriticalPoint(system, point.positions) for system, point in step.species]
+    correction = corrector.correct(potential, points)
+    side = np.sign(np.arange(len(points)) - len(step.reactants))  # -1, 0 at the saddle, +1
+
+    height, sigma = correction.difference(np.where(side == 0, 1, side.clip(max=0)))
+    if sigma * KCAL_PER_EV > _USELESS_SIGMA:
+        raise UnsupportedError(
+            f"this is too far from its training data (σ = {sigma * KCAL_PER_EV:.0f} kcal/mol)"
+        )
+    low = step.barrier(STANDARD)
+    barrier = height + low.zero_point - getattr(low, correction.quantity)
+    corrected = Corrected(
+        level=correction.level,
+        barrier_0k_kcal=barrier * KCAL_PER_EV,
+        sigma_kcal=sigma * KCAL_PER_EV,
+    )
+    if (change := step.change(STANDARD)) is None:
+        return corrected
+    rise, sigma = correction.difference(side)
+    rise -= getattr(change, correction.quantity)
+    return replace(
+        corrected,
+        reverse_barrier_0k_kcal=(barrier - rise - change.zero_point) * KCAL_PER_EV,
+        enthalpy_kcal=(rise + change.enthalpy) * KCAL_PER_EV,
+        enthalpy_sigma_kcal=sigma * KCAL_PER_EV,
+    )
