@@ -1,7 +1,7 @@
 """`saddlepath dataset`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from saddlepath.cli.files import check_output, write_output
-from saddlepath.cli.options import Command, config_options
+from saddlepath.cli.options import Command, config_options, solvent_option
 from saddlepath.cli.reactions import progress_bar
 from saddlepath.threads import start_no_threads
 from saddlepath_core.errors import SaddlepathError
 
 if TYPE_CHECKING:
     from saddlepath.config import Config, Settings
+    from saddlepath.learning.curation import Rules
+    from saddlepath_core.interfaces.dataset import Entry
 
 _SPLIT = click.Choice(["train", "val", "test"])
 _SHARE = click.FloatRange(0, 1)
@@ -49,63 +51,135 @@ def read_config(
     return parse_config({k: v for k, v in settings.items() if k != "dataset"}), settings
 
 
-@click.command()
-@source_options
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    required=True,
-    help="The extxyz file to write.",
-)
-@click.option(
-    "--verify",
-    type=_SPLIT,
-    multiple=True,
-    default=["test"],
-    show_default=True,
-    help="Reactions of this split need a verified TS and IRC. Repeatable.",
-)
-@click.option("--val-share", type=_SHARE, default=0.05, show_default=True, help="See below.")
-@click.option(
-    "--test-share",
-    type=_SHARE,
-    default=0.05,
-    show_default=True,
-    help="The share of the reactions without a split that goes to val, and to test.",
-)
-def dataset(
-    source: Path,
-    splits: tuple[str, ...],
-    limit: int | None,
-    output: Path,
-    verify: tuple[str, ...],
-    val_share: float,
-    test_share: float,
-    **arguments: Any,
-) -> None:
-    """Curate reactions for `train` and `evaluate`.
+@click.group()
+def dataset() -> None:
+    """Build training data on the chosen potential."""
+
+
+def _dataset_options(verified: list[str]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in (
+            click.option(
+                "--test-share",
+                type=_SHARE,
+                default=0.05,
+                show_default=True,
+                help="The share of the reactions without a split that goes to test.",
+            ),
+            click.option(
+                "--val-share", type=_SHARE, default=0.05, show_default=True, help="And to val."
+            ),
+            click.option(
+                "--verify",
+                type=_SPLIT,
+                multiple=True,
+                default=verified,
+                show_default=True,
+                help="Reactions of this split need a verified TS and IRC. Repeatable.",
+            ),
+            click.option(
+                "--output",
+                "-o",
+                type=click.Path(dir_okay=False, path_type=Path),
+                required=True,
+                help="The extxyz file to write.",
+            ),
+        ):
+            command = option(command)
+        return source_options(command)
+
+    return decorate
+
+
+@dataset.command("path")
+@_dataset_options(verified=["test"])
+def path(output: Path, **arguments: Any) -> None:
+    """Curate reactions for `train path` and `evaluate path`.
 
     SOURCE is an extxyz file, a MEPIN folder, Transition1x or RGD1. Endpoints are relaxed on the
     potential, and a reaction is kept if they keep their bonds. Each one left out is named, with
     the reason.
     """
+    config, rules, entries = _begin(output, **arguments)
+
+    from saddlepath.learning.curation import Curator, frames
+    from saddlepath.learning.parallel import map_in_order
+
+    outcomes = map_in_order(partial(Curator, config, rules), entries, config.limits.jobs)
+    _write(output, outcomes, len(entries), frames)
+
+
+@dataset.command("corrector")
+@_dataset_options(verified=[])
+@solvent_option
+def corrector(output: Path, solvent: str | None, **arguments: Any) -> None:
+    """Take published critical points to the low level, for `train corrector`.
+
+    SOURCE is RGD1, or an extxyz file with a ts and the molecules of each side, and labels. A
+    reaction is kept if its saddle still joins its reactant and product, and no structure moves by
+    over 1 Å. Each one left out is named, and so is each outlier in a cross-validation.
+    """
+    config, rules, entries = _begin(output, **arguments)
+
+    from saddlepath.learning.corrector.labels import choose_scheme, label_problem
+    from saddlepath.learning.corrector.lowering import Lowered, Lowerer, frames
+    from saddlepath.learning.corrector.outliers import outliers
+    from saddlepath.learning.corrector.splits import assign_splits
+    from saddlepath.learning.curation import Rejection
+    from saddlepath.learning.parallel import map_in_order
+    from saddlepath_core.solvents import solvent_name
+
+    scheme = choose_scheme(entries)
+    unlabelled = [Rejection(e.name, why) for e in entries if (why := label_problem(e, scheme))]
+    labelled = assign_splits([e for e in entries if not label_problem(e, scheme)], rules)
+    job = partial(Lowerer, config, solvent_name(solvent), rules.verified_splits)
+    outcomes = chain(unlabelled, map_in_order(job, labelled, config.limits.jobs))
+    kept: list[Lowered] = []
+
+    def keep(lowered: Lowered) -> Iterator[str]:
+        kept.append(lowered)
+        return frames(lowered)
+
+    _write(output, outcomes, len(entries), keep)
+    barriers = [each.labels[scheme.barrier] for each in kept]
+    for index, error in outliers([each.step for each in kept], barriers).items():
+        click.echo(
+            f"Outlier {kept[index].reaction.name!r}: its {scheme.barrier} lies {error:+.0f} "
+            "kcal/mol from what the others predict. It was kept; check its label and its TS"
+        )
+
+
+def _begin(
+    output: Path,
+    source: Path,
+    splits: tuple[str, ...],
+    limit: int | None,
+    verify: tuple[str, ...],
+    val_share: float,
+    test_share: float,
+    **arguments: Any,
+) -> tuple["Config", "Rules", list["Entry"]]:
     config, settings = read_config(**arguments)
 
-    from saddlepath.learning.curation import Curator, Rejection, Rules, frames
-    from saddlepath.learning.parallel import map_in_order
+    from saddlepath.learning.curation import Rules
     from saddlepath.learning.records import read_entries
 
     rules = Rules(verify, val_share, test_share)
     if output.suffix.lower() not in (".extxyz", ".xyz"):
         raise click.BadParameter("give it the suffix .extxyz", param_hint="--output")
     check_output(output, keep=[source])
-    entries = list(islice(read_entries(source, splits, settings), limit))
-    outcomes = map_in_order(partial(Curator, config, rules), entries, config.limits.jobs)
+    return config, rules, list(islice(read_entries(source, splits, settings), limit))
+
+
+def _write(
+    output: Path, outcomes: Iterable[Any], total: int, frames: Callable[[Any], Iterable[str]]
+) -> None:
+    from saddlepath.learning.curation import Rejection
+
     kept: Counter[str | None] = Counter()
 
     def reactions() -> Iterator[str]:
-        with progress_bar(len(entries)) as bar:
+        with progress_bar(total) as bar:
             for outcome in outcomes:
                 bar.update()
                 if isinstance(outcome, Rejection):
@@ -120,4 +194,4 @@ def dataset(
         raise SaddlepathError(f"no reaction was kept, so {output} was not written")
     write_output(output, chain([first], chunks))
     tally = ", ".join(f"{count} {split}" for split, count in kept.most_common())
-    click.echo(f"Kept {kept.total()} of {len(entries)} reactions in {output}: {tally}.")
+    click.echo(f"Kept {kept.total()} of {total} reactions in {output}: {tally}.")

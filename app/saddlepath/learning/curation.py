@@ -11,7 +11,7 @@ from saddlepath.learning.records import to_record
 from saddlepath.report.xyz import format_frame
 from saddlepath.workflow.prepare import relax
 from saddlepath.workflow.solve import solve
-from saddlepath_core.arrays import Array
+from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import InputError, SaddlepathError
 from saddlepath_core.geometry.bonds import bond_list, bond_matrix
 from saddlepath_core.interfaces.dataset import Entry, Record
@@ -86,17 +86,22 @@ class Curator:
 
 def assign_split(reaction: Reaction, rules: Rules) -> str:
     """By the reactant's bonds, so that no reactant is both trained and tested on."""
-    bonds = bond_matrix(reaction.system.numbers, reaction.reactant)
-    colours = [bytes([number]) for number in reaction.system.numbers]
+    draw = int.from_bytes(fingerprint(reaction.system.numbers, reaction.reactant)[:4]) / 2**32
+    if draw < rules.test_share:
+        return "test"
+    return "val" if draw < rules.test_share + rules.val_share else "train"
+
+
+def fingerprint(numbers: Indices, positions: Array) -> bytes:
+    """The same for structures with the same bonds, however they are numbered."""
+    bonds = bond_matrix(numbers, positions)
+    colours = [bytes([number]) for number in numbers]
     for _ in range(_NEIGHBOUR_SHELLS):
         colours = [
             sha256(own + b"".join(sorted(compress(colours, row)))).digest()
             for own, row in zip(colours, bonds, strict=True)
         ]
-    draw = int.from_bytes(sha256(b"".join(sorted(colours))).digest()[:4]) / 2**32
-    if draw < rules.test_share:
-        return "test"
-    return "val" if draw < rules.test_share + rules.val_share else "train"
+    return sha256(b"".join(sorted(colours))).digest()
 
 
 def frames(record: Record) -> Iterator[str]:

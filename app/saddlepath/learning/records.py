@@ -125,6 +125,24 @@ def _side(molecules: Sequence[Atoms], template: Atoms, entry: Entry) -> Array:
     return place_on(molecules, template)
 
 
+def molecule_systems(side: Sequence[Atoms], whole: System) -> list[System]:
+    """A molecule that states no charge is neutral, and one that states no spin has the lowest."""
+    if not np.array_equal(
+        np.sort(np.concatenate([m.numbers for m in side])), np.sort(whole.numbers)
+    ):
+        raise InputError("the molecules of one side do not add up to the atoms of its ts")
+    if len(side) == 1:
+        return [replace(whole, numbers=side[0].numbers)]
+    charges = [int(molecule.info.get("charge", 0)) for molecule in side]
+    if sum(charges) != whole.charge:
+        raise InputError("its molecules' charges do not add up: state each as charge=N")
+    return [
+        System(molecule.numbers, charge, int(spin), whole.solvent)
+        for molecule, charge in zip(side, charges, strict=True)
+        for spin in [molecule.info.get("multiplicity", 1 + (molecule.numbers.sum() - charge) % 2)]
+    ]
+
+
 def _system(entry: Entry, template: Atoms) -> System:
     """Charge and spin are the whole system's, so a side of several molecules cannot state them."""
     sides = (entry.reactant, entry.product)

@@ -31,6 +31,11 @@ class Entry:
     """`train`, `val` or `test`, if the publisher chose one."""
     labels: Mapping[str, float] = field(default_factory=dict)
     """Numbers that belong to the reaction. Each key ends in its unit: `barrier_kcal`."""
+    molecules: tuple[tuple[Atoms, ...], tuple[Atoms, ...]] | None = None
+    """Those of the reactant and the product that the labels are measured from, if they are other
+    structures than the two sides above."""
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """Labels that are no number, as they were written."""
 
 
 @dataclass(frozen=True, eq=False)

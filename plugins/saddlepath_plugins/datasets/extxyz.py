@@ -18,7 +18,8 @@ from ase import Atoms
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import InputError
 from saddlepath_core.interfaces.dataset import Dataset, Entry
-from saddlepath_core.table import labels, read_table
+from saddlepath_core.labels import labels
+from saddlepath_core.table import read_table
 from saddlepath_plugins.datasets.catalogue import ExtxyzOptions
 
 _PAIR = re.compile(r'([^\s=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|(\S+))')
@@ -114,26 +115,37 @@ def _frame(header: str, lines: Iterator[str]) -> _Frame:
 
 
 def _entry(name: str, roles: Mapping[str, list[_Frame]], row: Mapping[str, str]) -> Entry:
+    sides, apart = [], []
     for role in ("reactant", "product"):
-        if role not in roles:
+        whole, molecules = roles.get(role), roles.get(f"{role}_molecule")
+        if not (side := whole or molecules):
             raise ValueError(f"no frame has role={role}")
+        sides.append(side)
+        apart.append(molecules or side)
     saddles = roles.get("ts", [])
     if len(saddles) > 1:
         raise ValueError(f"{len(saddles)} frames have role=ts; keep one")
     irc = None
     if "irc" in roles:
         elements, frames = zip(*(frame.columns() for frame in roles["irc"]), strict=True)
-        first = (saddles or roles["reactant"])[0].columns()[0]
+        first = (saddles or sides[0])[0].columns()[0]
         if any(each != first for each in elements):
             raise ValueError("its irc frames must have the atom order of its ts")
         irc = np.array(frames)
-    fields = {**roles["reactant"][0].info, **row}
+    fields = {**sides[0][0].info, **(saddles[0].info if saddles else {}), **row}
+    numeric, unreadable = labels(fields)
     return Entry(
         name,
-        reactant=tuple(frame.atoms() for frame in roles["reactant"]),
-        product=tuple(frame.atoms() for frame in roles["product"]),
+        reactant=_atoms(sides[0]),
+        product=_atoms(sides[1]),
         ts=saddles[0].atoms() if saddles else None,
         irc=irc,
         split=fields.get("split") or None,
-        labels=labels(fields),
+        labels=numeric,
+        molecules=None if apart == sides else (_atoms(apart[0]), _atoms(apart[1])),
+        unreadable=unreadable,
     )
+
+
+def _atoms(frames: list[_Frame]) -> tuple[Atoms, ...]:
+    return tuple(frame.atoms() for frame in frames)

@@ -8,6 +8,7 @@ import h5py
 from ase import Atoms
 
 from saddlepath_core.errors import InputError
+from saddlepath_core.geometry import bonds
 from saddlepath_core.hooks import NoOptions
 from saddlepath_core.interfaces.dataset import SPLITS, Dataset, Entry
 from saddlepath_core.units import EV_PER_HARTREE, KCAL_PER_EV
@@ -79,26 +80,35 @@ class Rgd1(Dataset):
         return _first_group_holds(source, 1, "TSG")
 
     def read(self, source: Path) -> Iterator[Entry]:
-        molecules = _rgd1_molecules(source.parent) if self._separate else {}
+        beside = self._separate or (source.parent / "RGD1_RPs.h5").exists()
+        molecules = _rgd1_molecules(source.parent) if beside else {}
         with _opened(source, "RGD1") as file:
             for name, group in file.items():
                 numbers = group["elements"][()]
+                whole = [(Atoms(numbers, group[f"{side}G"][()]),) for side in "RP"]
+                known = [self._side(group, side, molecules) for side in "RP"]
                 reactant, product = (
-                    self._side(group, side, molecules) or (Atoms(numbers, group[f"{side}G"][()]),)
-                    for side in "RP"
+                    own if own and self._separate else both
+                    for own, both in zip(known, whole, strict=True)
                 )
+                apart = known[0] or _split(*whole[0]), known[1] or _split(*whole[1])
                 labels = {
                     label: float(group[top][()] - group[base][()]) * EV_PER_HARTREE * KCAL_PER_EV
                     for label, (top, base) in _RGD1_LABELS.items()
                 }
                 ts = Atoms(numbers, group["TSG"][()])
-                yield Entry(name, reactant, product, ts, labels=labels)
+                yield Entry(name, reactant, product, ts, labels=labels, molecules=apart)
 
     @staticmethod
     def _side(group: h5py.Group, side: str, molecules: dict[str, Atoms]) -> tuple[Atoms, ...]:
         """Empty if a molecule is missing, as some are from the published file."""
         names = group[f"{side}smiles"].asstr()[()].split(".")
         return tuple(molecules[n] for n in names) if all(n in molecules for n in names) else ()
+
+
+def _split(side: Atoms) -> tuple[Atoms, ...]:
+    parts = bonds.molecules(bonds.bond_matrix(side.numbers, side.positions))
+    return tuple(side[atoms] for atoms in parts)
 
 
 def _rgd1_molecules(folder: Path) -> dict[str, Atoms]:

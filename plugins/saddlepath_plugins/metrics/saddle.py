@@ -4,6 +4,7 @@ import numpy as np
 
 from saddlepath_core.geometry.alignment import rmsd
 from saddlepath_core.geometry.bonds import bond_list, bond_matrix, distances
+from saddlepath_core.geometry.reacting import mblc
 from saddlepath_core.hooks import NoOptions
 from saddlepath_core.interfaces.metric import Metric, Pathway, PropertyMetric
 from saddlepath_core.reaction import System
@@ -39,6 +40,23 @@ class ReactingRmsd(_WithoutOptions, Metric):
         if not reacting.any():
             return None
         return float(rmsd(prediction.ts[reacting], reference.ts[reacting]))
+
+
+class Mblc(_WithoutOptions, Metric):
+    unit = "Å"
+
+    def measure(self, system: System, prediction: Pathway, reference: Pathway) -> float | None:
+        bonds = bond_matrix(system.numbers, reference.profile.frames[[0, -1]])
+        return None if np.array_equal(*bonds) else mblc(prediction.ts, reference.ts, bonds)
+
+
+class BarrierError(_WithoutOptions, PropertyMetric):
+    """Each path's barrier is measured from its own start."""
+
+    unit = "eV"
+
+    def value(self, system: System, pathway: Pathway) -> float:
+        return pathway.ts_energy - float(pathway.profile.energies[0])
 
 
 class Asynchronicity(_WithoutOptions, PropertyMetric):

@@ -1,0 +1,1 @@
+"""Data for correctors: building it, training on it and scoring against it."""
