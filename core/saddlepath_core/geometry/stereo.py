@@ -43,10 +43,10 @@ class Stereochemistry:
         pyramid = np.isin(numbers, _STABLE_PYRAMIDS) | ((numbers == 7) & in_triangle)
         centres = np.flatnonzero(distinct & ((degree == 4) | ((degree == 3) & pyramid)))
         rows = [[atom, *np.flatnonzero(bonds[atom]), atom][:5] for atom in centres]
-        self._centres = np.array(rows, int).reshape(-1, 5)
-        self._axes = _axes(numbers, positions, bonds, distinct)
-        self._handedness = handedness(positions, self._centres)
-        self._twists = _twists(positions, self._axes)
+        self.centres = np.array(rows, int).reshape(-1, 5)
+        self.axes = _axes(numbers, positions, bonds, distinct)
+        self.handedness = handedness(positions, self.centres)
+        self.twists = twists(positions, self.axes)
         # Like terminal ligands are interchangeable, so they share a name.
         names = np.where(degree == 1, -numbers, np.arange(len(numbers)))
         crowded = np.flatnonzero((degree >= 4) & (numbers > 10))
@@ -57,8 +57,8 @@ class Stereochemistry:
 
     def agrees(self, positions: Array) -> bool:
         """Whether a structure with the same bonds, in the same atom order, is the same isomer."""
-        inverted = handedness(positions, self._centres) * self._handedness < 0
-        turned = np.cos(_twists(positions, self._axes) - self._twists) < 0
+        inverted = handedness(positions, self.centres) * self.handedness < 0
+        turned = np.cos(twists(positions, self.axes) - self.twists) < 0
         return not (inverted.any() or turned.any()) and self._trans_pairs(positions) == self._trans
 
     def _trans_pairs(self, positions: Array) -> list[tuple[int, ...]]:
@@ -101,7 +101,7 @@ def _axes(numbers: Indices, positions: Array, bonds: Mask, distinct: Mask) -> In
     return np.array(axes, int).reshape(-1, 4)
 
 
-def _twists(positions: Array, axes: Indices) -> Array:
+def twists(positions: Array, axes: Indices) -> Array:
     near, axis, far = np.diff(positions[axes], axis=1).transpose(1, 0, 2)
     first, second = np.cross(near, axis), np.cross(axis, far)
     sine = (near * second).sum(axis=1) * np.linalg.norm(axis, axis=1)
