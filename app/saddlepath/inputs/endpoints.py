@@ -1,11 +1,12 @@
 """Two sides become a `Reaction`, or are refused."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from ase.data import chemical_symbols
 
+from saddlepath.inputs.options import ReadOptions
 from saddlepath.inputs.state import Side, settle_state
 from saddlepath.inputs.structure import Structure, check_geometry, too_many_atoms
 from saddlepath_core.errors import InputError
@@ -16,17 +17,6 @@ from saddlepath_core.solvents import solvent_name
 from saddlepath_core.units import ANGSTROM_PER_BOHR
 
 _SAME_POSITION = 0.02  # Å; twice what a file with two decimals can be off by
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """What the user says about the input, outside it."""
-
-    max_atoms: int
-    charge: int | None = None
-    multiplicity: int | None = None
-    solvent: str | None = None
-    bohr: bool = False
 
 
 def make_reaction(name: str, reactant: Side, product: Side, options: ReadOptions) -> Reaction:

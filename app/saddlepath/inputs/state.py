@@ -1,6 +1,6 @@
 """The charge and multiplicity of a reaction, from all that states them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def settle_state(
         notes.append("no charge was given: assumed 0 (--charge sets it)")
     if len(spins) > 1:
         notes.append(
-            f"the molecules' spins allow the multiplicities {_listed(spins)}: assumed the lowest "
+            f"the molecules' spins allow the multiplicities {listed(spins)}: assumed the lowest "
             "(--multiplicity sets it)"
         )
     elif not spins:
@@ -54,7 +54,7 @@ def _agreed(
         return set()
     if common := set.intersection(*(values for _, values in claims)):
         return common
-    told = ", ".join(f"{who} says {_listed(values)}" for who, values in claims)
+    told = ", ".join(f"{who} says {listed(values)}" for who, values in claims)
     raise InputError(f"the {what} is stated in different ways: {told}. Make them agree")
 
 
@@ -64,25 +64,32 @@ def _charges(side: Side) -> set[int]:
 
 
 def _multiplicities(side: Side) -> set[int]:
-    """Spins S1 and S2 couple to each S from |S1 − S2| to S1 + S2."""
     if all(structure.multiplicity is None for structure in side):
         return set()
-    coupled = {1}
+    spins = []
     for molecule in side:
         own = molecule.multiplicity
         if own is None:
             own = _lowest_multiplicity(molecule.numbers, molecule.charge or 0)
         if own < 1:
             raise InputError(f"a multiplicity is 2S + 1, so at least 1, not {own}")
-        coupled = {total for m in coupled for total in range(abs(m - own) + 1, m + own, 2)}
-    return coupled
+        spins.append([own])
+    return couple(spins)
+
+
+def couple(molecules: Iterable[Collection[int]]) -> set[int]:
+    """The total multiplicities, from each molecule's. S1 and S2 give |S1 − S2| to S1 + S2."""
+    totals = {1}
+    for spins in molecules:
+        totals = {t for m in totals for own in spins for t in range(abs(m - own) + 1, m + own, 2)}
+    return totals
 
 
 def _lowest_multiplicity(numbers: Indices, charge: int) -> int:
     return 1 + (int(numbers.sum()) - charge) % 2
 
 
-def _listed(values: set[int]) -> str:
+def listed(values: set[int]) -> str:
     return " or ".join(map(str, sorted(values)))
 
 

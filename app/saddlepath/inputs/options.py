@@ -1,0 +1,15 @@
+"""What the user says about the input, outside it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    max_atoms: int
+    charge: int | None = None
+    multiplicity: int | None = None
+    solvent: str | None = None
+    bohr: bool = False
+    mapping: Literal["keep", "auto"] | None = None
+    """Whether the input's own numbering is the mapping. By default, unless that is in doubt."""

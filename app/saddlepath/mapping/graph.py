@@ -1,0 +1,116 @@
+"""One side of a reaction, as far as a mapping depends on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import rustworkx
+
+from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.stereo import handedness
+
+UNMAPPED = -1
+APART = 10_000  # the hops between atoms of different molecules
+_REFINEMENTS = 3  # each round sees every atom from every other, so few are needed
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """All but `numbers` and `positions` are (atoms, atoms)."""
+
+    numbers: Indices
+    orders: Array
+    """Of the bonds; 1 where only positions are known."""
+    nearness: Array
+    """What a mapping should change least. From SMILES, 1 for cis and −1 for trans."""
+    turns: Indices
+    """Row by row, a tetrahedral centre's neighbours ranked in one handedness; else zeros."""
+    positions: Array | None = None
+
+    @classmethod
+    def from_positions(cls, numbers: Indices, positions: Array) -> "Graph":
+        bonds = bond_matrix(numbers, positions)
+        turns = np.zeros(bonds.shape, int)
+        for centre in np.flatnonzero(bonds.sum(axis=1) == 4):
+            around = np.flatnonzero(bonds[centre])
+            if sign := handedness(positions, np.array([[centre, *around]]))[0]:
+                turns[centre, around] = (1, 2, 3, 4) if sign > 0 else (2, 1, 3, 4)
+        return cls(numbers, bonds.astype(float), 1 / (1 + distances(positions)), turns, positions)
+
+    @cached_property
+    def bonds(self) -> Mask:
+        return self.orders > 0
+
+    @cached_property
+    def hops(self) -> Indices:
+        """The fewest bonds between two atoms."""
+        graph = rustworkx.PyGraph.from_adjacency_matrix(self.bonds.astype(float))
+        return rustworkx.distance_matrix(graph, null_value=APART).astype(int)
+
+    def hand(self, rows: Indices) -> Indices:
+        """±1 for each row of (centre, its four neighbours), or 0 where nothing is known."""
+        ranks = self.turns[rows[..., :1], rows[..., 1:]]
+        first, second = np.triu_indices(4, 1)
+        signs: Indices = np.sign(ranks[..., second] - ranks[..., first]).prod(axis=-1)
+        return signs
+
+
+def changed(reactant: Graph, product: Graph, order: Indices) -> Mask:
+    """The pairs whose bond is made or broken, in the reactant's order."""
+    pairs: Mask = reactant.bonds != product.bonds[np.ix_(order, order)]
+    return pairs
+
+
+def count_changes(reactant: Graph, product: Graph, order: Indices) -> int:
+    return int(changed(reactant, product, order).sum()) // 2
+
+
+def fewest_conceivable(reactant: Graph, product: Graph) -> int:
+    """A lower bound on the bond changes, from how many neighbours of each element atoms have."""
+    elements = np.unique(reactant.numbers)
+    ends = 0
+    for element in elements:
+        before, after = (
+            np.sort(side.orders[side.numbers == element].astype(bool) @ kinds, axis=0)
+            for side in (reactant, product)
+            for kinds in [(side.numbers[:, None] == elements).astype(int)]
+        )
+        ends += int(np.abs(before - after).sum())
+    bound = (ends + 1) // 2
+    # Bonds made less bonds broken is fixed, and with it the parity of their sum.
+    return bound + (bound + int(reactant.bonds.sum() - product.bonds.sum()) // 2) % 2
+
+
+def spectator_centres(reactant: Graph, product: Graph, order: Indices) -> Indices:
+    """Rows of (centre, its four neighbours), for the centres that keep all four."""
+    quiet = ~changed(reactant, product, order).any(axis=1) & (reactant.bonds.sum(axis=1) == 4)
+    rows = [[atom, *np.flatnonzero(reactant.bonds[atom])] for atom in np.flatnonzero(quiet)]
+    return np.array(rows, int).reshape(-1, 5)
+
+
+def stereo_changes(reactant: Graph, product: Graph, order: Indices) -> int:
+    """Spectator centres that turn inside out, and pairs that go from cis to trans or back."""
+    centres = spectator_centres(reactant, product, order)
+    inverted = reactant.hand(centres) * product.hand(order[centres]) < 0
+    turned = reactant.nearness * product.nearness[np.ix_(order, order)] < 0
+    return int(inverted.sum() + np.triu(turned).sum())
+
+
+def colours(kinds: Indices, relations: Indices) -> Indices:
+    """A hash of each atom's surroundings: equal for atoms that a symmetry exchanges.
+
+    `relations` labels each pair. This is Weisfeiler and Leman's refinement.
+    """
+    colour = _scramble(kinds)
+    for _ in range(_REFINEMENTS):
+        colour = _scramble(colour + _scramble(_scramble(relations) + colour).sum(axis=1))
+    return colour
+
+
+def _scramble(values: Indices) -> Indices:
+    """Integers overflow silently in arrays, which is what a hash wants."""
+    for odd in (0x2545F4914F6CDD1D, 0x5851F42D4C957F2D):
+        values = (values + 1) * np.int64(odd)
+        values ^= values >> 29
+    return values

@@ -1,0 +1,76 @@
+"""The cheapest mapping of a large skeleton, as an integer programme for HiGHS.
+
+x[i, k] is 1 if atom i becomes atom k, and y[ij, kl] is 1 if the bond i-j then becomes k-l.
+"""
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.sparse import coo_array
+
+from saddlepath.mapping.skeleton import Skeleton
+from saddlepath_core.arrays import Indices, Mask
+
+_MOST_NODES = 200  # of branch and bound; unlike a time limit, it gives every machine one answer
+
+
+def solve(reactant: Skeleton, product: Skeleton, most: int) -> tuple[Indices, bool]:
+    allowed = reactant.kinds[:, None] == product.kinds
+    atom, image = np.nonzero(allowed)
+    constraints, size = _constraints(reactant.bonds, product.bonds, allowed)
+    objective = np.full(size, -2.0)
+    objective[: len(atom)] = np.abs(reactant.hydrogens[atom] - product.hydrogens[image])
+    integrality = np.arange(size) < len(atom)
+    pairings = reactant.classes[atom] * len(allowed) + product.classes[image]
+
+    orders: list[Indices] = []
+    proved = False
+    while len(orders) < most:
+        found = milp(
+            objective,
+            constraints=constraints,
+            integrality=integrality,
+            bounds=Bounds(0, 1),
+            options={"node_limit": _MOST_NODES, "presolve": False},
+        )
+        if found.x is None:
+            break
+        chosen = found.x[: len(atom)] > 0.5
+        if not orders:
+            proved = found.status == 0
+            constraints.append(LinearConstraint(objective, ub=found.fun + 0.5))
+        orders.append(image[chosen])
+        fresh = np.zeros(size)
+        fresh[: len(atom)] = ~np.isin(pairings, pairings[chosen])
+        constraints.append(LinearConstraint(fresh, lb=1))
+    return np.array(orders), proved
+
+
+def _constraints(before: Mask, after: Mask, allowed: Mask) -> tuple[list[LinearConstraint], int]:
+    """The constraints, and the number of variables: first x, then y."""
+    count = len(allowed)
+    atom, image = np.nonzero(allowed)
+    x = np.zeros(allowed.shape, int)
+    x[allowed] = np.arange(len(atom))
+    (i, j), (k, m) = np.nonzero(np.triu(before)), np.nonzero(after)
+    bond, target = np.nonzero(allowed[np.ix_(i, k)] & allowed[np.ix_(j, m)])
+    i, j, k, m = i[bond], j[bond], k[target], m[target]
+    y = len(atom) + np.arange(len(bond))
+    size = len(atom) + len(bond)
+
+    once = coo_array(
+        (np.ones(2 * len(atom)), (np.r_[atom, count + image], np.tile(x[allowed], 2))),
+        shape=(2 * count, size),
+    )
+    # Given that i becomes k, a bond of i becomes at most one bond of k, and the other way round.
+    pairs = np.r_[x[i, k], x[j, m], x[i, k], x[j, m]]
+    keys, rows = np.unique(
+        pairs * 2 * count + np.r_[j, i, count + m, count + k], return_inverse=True
+    )
+    follows = coo_array(
+        (
+            np.r_[np.ones(len(rows)), -np.ones(len(keys))],
+            (np.r_[rows, np.arange(len(keys))], np.r_[np.tile(y, 4), keys // (2 * count)]),
+        ),
+        shape=(len(keys), size),
+    )
+    return [LinearConstraint(once, 1, 1), LinearConstraint(follows, ub=0)], size
