@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -68,7 +69,7 @@ def make_result():
         system = System(np.array([1, 6, 7, 8]), charge=-1, multiplicity=2, solvent="water")
         ion = System(np.array([6, 7]), charge=-1, solvent="water")
         radical = System(np.array([1, 8]), multiplicity=2, solvent="water")
-        return types.Result(
+        result = types.Result(
             Reaction(name, system, random(size=(4, 3)), random(size=(4, 3)), ("as read",)),
             status=status,
             reason="so it was made",
@@ -117,5 +118,31 @@ def make_result():
             attempts=(types.Attempt("first", "missed", 30), types.Attempt("second", "found", 9)),
             cost={stage: types.Cost(i, i / 8) for i, stage in enumerate(types.STAGES)},
         )
+        if status == "verified":
+            return result
+        return replace(result, thermochemistry=None, corrected=None)
 
     return make_result
+
+
+@pytest.fixture(scope="session")
+def make_chain(make_result):
+    """Makes a multistep result from the energies of its minima and saddles, in kcal/mol."""
+    from saddlepath_core.units import KCAL_PER_EV
+
+    def make_chain(*levels, name="chain"):
+        whole = make_result(name, status="multistep")
+        points = [replace(whole.saddle, energy=level / KCAL_PER_EV) for level in levels]
+        steps = tuple(
+            replace(
+                make_result(f"{name}, step {k + 1}"),
+                reactant_minimum=points[2 * k],
+                saddle=points[2 * k + 1],
+                product_minimum=points[2 * k + 2],
+            )
+            for k in range(len(levels) // 2)
+        )
+        ends = {"reactant_minimum": points[0], "product_minimum": points[-1]}
+        return replace(whole, steps=steps, other_saddles=(), saddle=None, irc=None, **ends)
+
+    return make_chain

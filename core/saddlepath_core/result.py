@@ -1,12 +1,15 @@
 """What comes out of the workflow. All positions are in the input reactant's atom order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from itertools import accumulate
+from typing import Literal, Self
 
+import numpy as np
 from ase import Atoms
 
 from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.interfaces.potential import Point
 from saddlepath_core.reaction import Reaction, System
 from saddlepath_core.units import KCAL_PER_EV
 
@@ -21,6 +24,12 @@ class Cost:
 
     calls: int = 0
     seconds: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.calls + other.calls, self.seconds + other.seconds)
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return Cost(self.calls - other.calls, self.seconds - other.seconds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +65,17 @@ class Profile:
 
     frames: Array
     energies: Array
+
+    @classmethod
+    def of(cls, points: Sequence[Point | StationaryPoint]) -> Self:
+        return cls(np.array([p.positions for p in points]), np.array([p.energy for p in points]))
+
+    def reversed(self) -> Self:
+        return type(self)(self.frames[::-1], self.energies[::-1])
+
+    def then(self, other: "Profile") -> Self:
+        frames = np.concatenate([self.frames, other.frames])
+        return type(self)(frames, np.concatenate([self.energies, other.energies]))
 
 
 @dataclass(frozen=True)
@@ -119,10 +139,14 @@ class Result:
     """The TS if verified; else the best saddle found, for the user to rescue."""
     irc: Profile | None = None
     """The saddle's IRC. Its first and last frames are the relaxed ends."""
+    steps: tuple["Result", ...] = ()
+    """If multistep: each verified step, from the reactant on. Their cost is counted here."""
+    path: Profile | None = None
+    """If barrierless: the path without a maximum. An end of it need not be a minimum."""
     reactant_molecules: tuple[Molecule, ...] = ()
     """The reactant's molecules apart. Empty if their charges or spins could not be told."""
     product_molecules: tuple[Molecule, ...] = ()
-    """The same for the product, if the thermochemistry or the corrector needed them."""
+    """The same for the product, if a stage needed them."""
     thermochemistry: Thermochemistry | None = None
     corrected: Corrected | None = None
     other_saddles: tuple[StationaryPoint, ...] = ()
@@ -135,49 +159,79 @@ class Result:
 
     @property
     def reactant(self) -> Atoms | None:
-        """The relaxed reactant."""
-        return self._atoms(self.reactant_minimum)
+        """The relaxed reactant, or the start of a barrierless path if it is no minimum."""
+        return self._end(self.reactant_minimum, 0)
 
     @property
     def product(self) -> Atoms | None:
-        """The relaxed product."""
-        return self._atoms(self.product_minimum)
+        """The relaxed product, or the end of a barrierless path if it is no minimum."""
+        return self._end(self.product_minimum, -1)
 
     @property
     def ts(self) -> Atoms | None:
         """The transition state, if verified."""
-        return self._atoms(self._verified_saddle)
+        if self.status != "verified" or self.saddle is None:
+            return None
+        return self.reaction.system.atoms(self.saddle.positions)
 
     @property
     def barrier_kcal(self) -> float | None:
-        """Electronic ΔE‡ from the relaxed reactant."""
-        return _rise_kcal(self._verified_saddle, self.reactant_minimum)
+        """Electronic ΔE‡ from the relaxed reactant: of several steps, the largest rise from it or
+        from any later minimum."""
+        return _largest_rise_kcal(_energy(self.reactant_minimum), self._levels)
 
     @property
     def reverse_barrier_kcal(self) -> float | None:
-        """Electronic ΔE‡ from the relaxed product."""
-        return _rise_kcal(self._verified_saddle, self.product_minimum)
+        """The same from the relaxed product."""
+        return _largest_rise_kcal(_energy(self.product_minimum), self._levels[::-1])
 
     @property
     def separated_barrier_kcal(self) -> float | None:
-        """Electronic ΔE‡ from the reactant's molecules, relaxed apart."""
-        return _rise_kcal(self._verified_saddle, *(m.minimum for m in self.reactant_molecules))
+        """The same from the reactant's molecules, relaxed apart."""
+        return _largest_rise_kcal(_energy(None, self.reactant_molecules), self._levels)
 
     @property
     def reaction_energy_kcal(self) -> float | None:
-        """Electronic ΔE between the relaxed endpoints."""
-        return _rise_kcal(self.product_minimum, self.reactant_minimum)
+        """Electronic ΔE between the relaxed endpoints. For one that has no complex, its molecules
+        apart stand in."""
+        before = _energy(self.reactant_minimum, self.reactant_molecules)
+        after = _energy(self.product_minimum, self.product_molecules)
+        return None if before is None or after is None else (after - before) * KCAL_PER_EV
 
     @property
-    def _verified_saddle(self) -> StationaryPoint | None:
-        return self.saddle if self.status == "verified" else None
+    def diradical(self) -> bool:
+        """Whether the saddle, or that of any step, is a likely diradical."""
+        own = self.saddle is not None and bool(self.saddle.diradical)
+        return own or any(step.diradical for step in self.steps)
 
-    def _atoms(self, point: StationaryPoint | None) -> Atoms | None:
-        return None if point is None else self.reaction.system.atoms(point.positions)
+    @property
+    def _levels(self) -> list[float]:
+        """The energies of the verified saddles, with those of the intermediates between them."""
+        if self.status == "verified" and self.saddle is not None:
+            return [self.saddle.energy]
+        levels: list[float] = []
+        for step in self.steps if self.status == "multistep" else ():
+            assert step.reactant_minimum and step.saddle and step.product_minimum
+            if levels:
+                levels[-1] = min(levels[-1], step.reactant_minimum.energy)
+            levels += [step.saddle.energy, step.product_minimum.energy]
+        return levels[:-1]
+
+    def _end(self, minimum: StationaryPoint | None, frame: int) -> Atoms | None:
+        if minimum is not None:
+            return self.reaction.system.atoms(minimum.positions)
+        return self.path and self.reaction.system.atoms(self.path.frames[frame])
 
 
-def _rise_kcal(top: StationaryPoint | None, *base: StationaryPoint | None) -> float | None:
-    energies = [point.energy for point in base if point is not None]
-    if top is None or not energies:
+def _energy(whole: StationaryPoint | None, apart: Sequence[Molecule] = ()) -> float | None:
+    if whole is not None:
+        return whole.energy
+    return sum(molecule.minimum.energy for molecule in apart) if apart else None
+
+
+def _largest_rise_kcal(start: float | None, levels: Sequence[float]) -> float | None:
+    """`levels` are of a saddle, a minimum, a saddle and so on."""
+    if start is None or not levels:
         return None
-    return (top.energy - sum(energies)) * KCAL_PER_EV
+    floors = accumulate([start, *levels[1::2]], min)
+    return max(top - floor for top, floor in zip(levels[::2], floors, strict=True)) * KCAL_PER_EV

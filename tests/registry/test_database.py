@@ -3,7 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import MISSING, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 
 from saddlepath_core.errors import InputError, SaddlepathError
+from saddlepath_core.reaction import Fragment
 from saddlepath_core.result import Result
 from saddlepath_registry.database import Provenance, ReactionDatabase, connection, records
 from saddlepath_registry.database.schema import REVISIONS
@@ -51,11 +52,14 @@ def assert_same(stored, original):
 
 def test_a_result_comes_back_whole(database, path, make_result):
     result = make_result(diradical=True)
+    result = replace(result, path=result.irc.reversed(), steps=(make_result("step"),))
+    stated = Fragment((1, 2), -1, 1), Fragment((0, 3), 0)
+    extras = {"smiles": "C>>C", "fragments": (stated, ()), "guess": result.saddle.positions}
+    result = replace(result, reaction=replace(result.reaction, **extras))
     for part in (result, result.reaction, result.reaction.system, result.saddle):
         for field in fields(part):  # so that a new field cannot be left out of the schema
-            assert field.default is MISSING or not np.array_equal(
-                getattr(part, field.name), field.default
-            ), field.name
+            unset = getattr(part, field.name) is field.default
+            assert not unset or field.name == "other_mappings", field.name  # only in the key
     run_id = database.add(result, ORIGIN).id
     with ReactionDatabase(path) as reopened:
         run = reopened.get(run_id)
@@ -63,7 +67,18 @@ def test_a_result_comes_back_whole(database, path, make_result):
     assert run.provenance == ORIGIN
 
 
-def test_so_does_a_failure(database, make_result):
+def test_steps_are_stored_with_their_reaction_and_not_listed(database, path, make_chain):
+    chain = make_chain(0, 10, -20, 5, -30)
+    run = database.add(chain, ORIGIN)
+    assert_same(run, chain)
+    (row,) = database.rows("steps=2, barrier>24.9, barrier<25.1")
+    assert (row.id, len(database), len(database.rows())) == (run.id, 1, 1)
+    assert database.get(run.steps[1].id).barrier_kcal == pytest.approx(25)
+    assert database.lookup(chain.steps[0].reaction, ORIGIN) is None
+    assert sql(path, "select step from runs order by id") == [(None,), (1,), (2,)]
+
+
+def test_a_failure_comes_back_whole(database, make_result):
     result = Result(make_result().reaction, "failed", "no SCF", "GFN2-xTB")
     assert_same(database.add(result, ORIGIN), result)
 
@@ -92,7 +107,7 @@ def test_only_a_run_without_an_answer_is_replaced(database, path, make_result):
     third = database.add(make_result(status="failed"), ORIGIN)
     assert first.id < second.id == third.id
     assert [run.status for run in database.query()] == ["verified"]
-    assert sql(path, "SELECT count(*) FROM hessians") == [(5,)]
+    assert sql(path, "SELECT count(*) FROM hessians") == [(7,)]
 
 
 def test_an_interrupted_write_leaves_nothing(database, path, make_result, monkeypatch):

@@ -23,11 +23,14 @@ def query(
     \b
     Numbers take = != < <= > >=, with energies in kcal/mol:
       barrier, reverse_barrier, separated_barrier, reaction_energy,
-      imaginary, atoms, charge, multiplicity, calls, seconds, id
+      free_barrier, free_energy, rate, temperature,
+      corrected_barrier, corrected_enthalpy, corrected_free_barrier,
+      corrected_rate, sigma,
+      imaginary, steps, atoms, charge, multiplicity, calls, seconds, id
     Text takes = != and ~ (contains):
-      name, level, reason
+      name, level, corrected_level, reason
     These take = and !=:
-      status, formula, diradical
+      status, formula, solvent, diradical
     """
     from saddlepath.report.record import json_line
     from saddlepath.report.table import Line, header

@@ -1,6 +1,7 @@
 """`saddlepath show`."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,26 +20,45 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("which", metavar="ID_OR_NAME")
-@click.option("--ts", type=_FILE, help="Write the TS, or an unverified run's best saddle, as xyz.")
-@click.option("--irc", type=_FILE, help="Write the IRC, with its energies in eV.")
+@click.option("--step", type=int, help="Show this step of a multistep run, counted from 1.")
+@click.option("--temperature", type=float, help="Give free energies and rates at this one, in K.")
+@click.option("--ts", type=_FILE, help="Write each TS, or an unverified run's best saddle, as xyz.")
+@click.option("--minima", type=_FILE, help="Write the reactant, any intermediates and the product.")
+@click.option("--irc", "--path", type=_FILE, help="Write the IRC or the barrierless path, in eV.")
 @click.option("--mode", type=_FILE, help="Write a movie of the imaginary mode.")
 @database_option
 @json_option
 @units_option
-def show(which: str, db: Path, as_json: bool, units: str, **files: Path | None) -> None:
+def show(
+    which: str,
+    step: int | None,
+    temperature: float | None,
+    db: Path,
+    as_json: bool,
+    units: str,
+    **files: Path | None,
+) -> None:
     """Show one stored run, or write its structures to files.
 
     A name stands for the newest run of that name.
     """
     from saddlepath.report.record import json_line
     from saddlepath.report.summary import summary
-    from saddlepath.report.xyz import irc_frames, mode_frames, ts_frames
+    from saddlepath.report.xyz import irc_frames, minima_frames, mode_frames, ts_frames
     from saddlepath_registry.database import ReactionDatabase
 
     with ReactionDatabase(db) as database:
         run = _find(database, which)
+    if step is not None:
+        if not 1 <= step <= len(run.steps):
+            has = f"steps 1 to {len(run.steps)}" if run.steps else f"no steps: it is {run.status}"
+            raise InputError(f"there is no step {step}. Run {run.id} has {has}")
+        run = run.steps[step - 1]
+    if temperature is not None:
+        run = _at_temperature(run, temperature)
+    writers = {"ts": ts_frames, "minima": minima_frames, "irc": irc_frames, "mode": mode_frames}
     contents: dict[Path, list[str]] = {}
-    for option, frames in (("ts", ts_frames), ("irc", irc_frames), ("mode", mode_frames)):
+    for option, frames in writers.items():
         if file := files[option]:
             check_output(file, keep=[db])
             if file.resolve() in map(Path.resolve, contents):
@@ -48,8 +68,20 @@ def show(which: str, db: Path, as_json: bool, units: str, **files: Path | None) 
         write_output(file, chunks)
     click.echo(json_line(run) if as_json else summary(run, db, UNITS[units]))
     if contents:
-        caution = "" if run.status == "verified" else " This saddle is not the verified TS."
+        caution = " This saddle is not the verified TS." * (run.status == "unverified")
         click.echo(f"Wrote {', '.join(map(str, contents))}.{caution}", err=True)
+
+
+def _at_temperature(run: "Run", temperature: float) -> "Run":
+    from saddlepath.thermo.options import ThermoOptions
+    from saddlepath.workflow.complete import with_conditions
+
+    stored = dict(run.provenance.config.get("thermochemistry", {}), temperature=temperature)
+    stored.pop("name", None)
+    options = ThermoOptions(**stored)
+    if not any(each.thermochemistry or each.corrected for each in (run, *run.steps)):
+        raise InputError(f"run {run.id} has no free energies to give at another temperature")
+    return with_conditions(run, options)
 
 
 def _find(database: "ReactionDatabase", which: str) -> "Run":
@@ -57,7 +89,8 @@ def _find(database: "ReactionDatabase", which: str) -> "Run":
 
     ids = database.ids(printable(which))
     if re.fullmatch("[1-9][0-9]{0,14}", which):
-        ids = [row.id for row in database.rows(f"id={which}")] + ids
+        with suppress(InputError):
+            ids.insert(0, database.get(int(which)).id)
     if not ids:
         raise InputError(f"{database.path} has no run {which!r}. `saddlepath query` lists its runs")
     chosen, *others = dict.fromkeys(ids)

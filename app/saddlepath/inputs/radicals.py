@@ -12,7 +12,7 @@ from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import InputError
 from saddlepath_core.reaction import Fragment, System
 from saddlepath_core.solvents import solvent_name
-from saddlepath_core.spin import _OPEN_D_OR_F_SHELL
+from saddlepath_core.spin import OPEN_D_OR_F_SHELL
 
 Fragments = tuple[tuple[Fragment, ...], tuple[Fragment, ...]]
 _TRIPLETS = {(8, 8): "O2", (8,): "the O atom", (16,): "the S atom"}  # far below their singlets
@@ -84,7 +84,7 @@ def _molecule(side: Chem.Mol, indices: Sequence[int]) -> _Molecule:
     spins = frozenset(range(lowest, max(lowest, unpaired + 1) + 1, 2))
     for atom in atoms:
         name = f"{atom.GetSymbol()}{atom.GetIdx() + 1}"
-        if atom.GetAtomicNum() in _OPEN_D_OR_F_SHELL:
+        if atom.GetAtomicNum() in OPEN_D_OR_F_SHELL:
             return _Molecule(own, charge, spins, f"{name} may have a higher spin")
         if atom.GetNumRadicalElectrons() > 1:
             kind = {6: "a carbene", 7: "a nitrene"}.get(atom.GetAtomicNum(), "short of two bonds")

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from saddlepath.report.thermal import corrected_lines, thermochemistry_lines
 from saddlepath.report.units import Unit
+from saddlepath.workflow.wording import bond_changes, formula, formulas
 from saddlepath_core.geometry.bonds import bond_matrix, molecules
+from saddlepath_core.reaction import System
 from saddlepath_core.result import Bond, Result
+from saddlepath_core.units import KCAL_PER_EV
 from saddlepath_registry.database import UNANSWERED, Run
 from saddlepath_registry.database.records import imaginary_cm
 
@@ -20,6 +23,7 @@ def summary(run: Run, database: Path, unit: Unit) -> str:
         *corrected_lines(run, unit),
         *_energies(run, unit),
         *thermochemistry_lines(run, unit),
+        *_steps(run, unit),
         *_remarks(run),
         *_cost(run),
         *_whereabouts(run, database),
@@ -32,16 +36,28 @@ def all_notes(result: Result) -> list[str]:
     return list(dict.fromkeys((*result.reaction.notes, *result.notes)))
 
 
+def other_saddles_kcal(result: Result) -> list[float]:
+    """How far the TSs of other conformers lie above the reported one."""
+    if result.saddle is None:
+        return []
+    return [(other.energy - result.saddle.energy) * KCAL_PER_EV for other in result.other_saddles]
+
+
 def _reaction(run: Run) -> Iterator[_Line]:
     yield "why", run.reason
     system = run.reaction.system
     if not len(system.numbers):
         return
-    formula = system.atoms(run.reaction.reactant).get_chemical_formula()
-    yield "system", f"{formula}, charge {system.charge}, multiplicity {system.multiplicity}"
-    if run.product_minimum is not None:
+    yield "system", _species(system)
+    if len(run.reactant_molecules) > 1:
+        yield "molecules apart", "; ".join(_species(each.system) for each in run.reactant_molecules)
+    if run.bonds_made or run.bonds_broken or run.product_minimum is not None:
         yield "bonds made", _bonds(run, run.bonds_made)
         yield "bonds broken", _bonds(run, run.bonds_broken)
+
+
+def _species(system: System) -> str:
+    return f"{formula(system.numbers)}, charge {system.charge}, multiplicity {system.multiplicity}"
 
 
 def _bonds(run: Run, bonds: tuple[Bond, ...]) -> str:
@@ -52,27 +68,56 @@ def _bonds(run: Run, bonds: tuple[Bond, ...]) -> str:
 def _energies(run: Run, unit: Unit) -> Iterator[_Line]:
     if len(run.reaction.system.numbers):
         yield "level", f"{run.level}; ΔE is electronic, without zero-point energy"
-    if run.reactant_minimum is None:
-        return
-    bonds = bond_matrix(run.reaction.system.numbers, run.reactant_minimum.positions)
-    is_complex = len(molecules(bonds)) > 1
-    start = "from the relaxed reactant" + " complex" * is_complex
-    separated = run.separated_barrier_kcal if is_complex else None
+    start = apart = "from the reactant's molecules, relaxed apart"
+    is_complex = False
+    if run.reactant_minimum is not None:
+        bonds = bond_matrix(run.reaction.system.numbers, run.reactant_minimum.positions)
+        is_complex = len(molecules(bonds)) > 1
+        start = "from the relaxed reactant" + " complex" * is_complex
+    end = " to the product's molecules, relaxed apart" * (run.product_minimum is None)
+    later = " or a later minimum: the largest rise" * bool(run.steps)
     for label, kcal, reference in (
-        ("barrier ΔE‡", run.barrier_kcal, start),
-        ("separated ΔE‡", separated, "from the reactant's molecules, relaxed apart"),
-        ("reverse ΔE‡", run.reverse_barrier_kcal, "from the relaxed product"),
-        ("reaction energy ΔE", run.reaction_energy_kcal, start),
+        ("barrier ΔE‡", run.barrier_kcal, start + later),
+        ("separated ΔE‡", run.separated_barrier_kcal if is_complex else None, apart + later),
+        ("reverse ΔE‡", run.reverse_barrier_kcal, "from the relaxed product" + later),
+        ("reaction energy ΔE", run.reaction_energy_kcal, start + end),
     ):
         if kcal is not None:
             yield label, f"{unit.number(kcal)} {unit.label} {reference}"
     if (wavenumber := imaginary_cm(run)) is not None:
         yield "imaginary frequency", f"{wavenumber:.0f}i cm⁻¹"
+    if others := other_saddles_kcal(run):
+        heights = ", ".join(map(unit.number, others))
+        yield "other TSs", f"{len(others)}, at {heights} {unit.label} above this one"
+
+
+def _steps(run: Run, unit: Unit) -> Iterator[_Line]:
+    """The profile, and the best barrier at hand for each step by itself."""
+    system = run.reaction.system
+    for number, step in enumerate(run.steps, start=1):
+        assert run.reactant_minimum and step.reactant_minimum
+        assert step.saddle and step.product_minimum and step.barrier_kcal is not None
+        ends = [step.reactant_minimum.positions, step.product_minimum.positions]
+        before, after = (bond_matrix(system.numbers, end) for end in ends)
+        gives = f", to give {formulas(system, after)}" * (len(molecules(after)) > 1)
+        yield f"step {number}", f"{bond_changes(system, before, after)}{gives}; run {step.id}"
+        top, floor = (
+            unit.number((point.energy - run.reactant_minimum.energy) * KCAL_PER_EV)
+            for point in (step.saddle, step.product_minimum)
+        )
+        levels = f"its TS lies at {top} and its end at {floor} {unit.label} from the reactant"
+        yield "  profile ΔE", levels
+        yield "  barrier ΔE‡", f"{unit.number(step.barrier_kcal)} {unit.label} from its own start"
+        best = corrected_lines(step, unit) if step.corrected else thermochemistry_lines(step, unit)
+        for label, text in best:
+            if "‡" in label or label == "corrected to":
+                yield f"  {label}", text.replace("the reactant", "its own start")
 
 
 def _remarks(run: Run) -> Iterator[_Line]:
-    if run.saddle is not None and run.saddle.diradical:
-        yield "warning", "the saddle is likely a diradical, so its energy is unreliable"
+    if run.diradical:
+        which = "a step's" if run.steps else "the"
+        yield "warning", f"{which} saddle is likely a diradical, so its energy is unreliable"
     for note in all_notes(run):
         yield "note", note
     if run.status in UNANSWERED:
@@ -90,12 +135,16 @@ def _cost(run: Run) -> Iterator[_Line]:
 
 def _whereabouts(run: Run, database: Path) -> Iterator[_Line]:
     yield "stored", f"as run {run.id} in {database}"
-    if run.saddle is not None:
-        verified = run.status == "verified"
-        command = ["saddlepath", "show", str(run.id)]
-        if database != Path("reactions.db"):
-            command += ["--db", str(database)]
-        command += ["--ts", "ts.xyz" if verified else "saddle.xyz"]
-        if run.irc is not None:
-            command += ["--irc", "irc.xyz"]
-        yield "TS and IRC" if verified else "best saddle", shlex.join(command)
+    if run.steps:
+        label, files = "TSs and minima", "--ts ts.xyz --minima minima.xyz --irc irc.xyz"
+    elif run.path is not None:
+        label, files = "path", "--path path.xyz"
+    elif run.saddle is not None:
+        label, name = (
+            ("TS and IRC", "ts") if run.status == "verified" else ("best saddle", "saddle")
+        )
+        files = f"--ts {name}.xyz" + " --irc irc.xyz" * (run.irc is not None)
+    else:
+        return
+    place = ["--db", str(database)] * (database != Path("reactions.db"))
+    yield label, shlex.join(["saddlepath", "show", str(run.id), *place, *files.split()])

@@ -25,27 +25,48 @@ def format_frame(numbers: Indices, positions: Array, /, **info: object) -> str:
 
 
 def ts_frames(result: Result) -> Iterator[str]:
-    saddle = _saddle(result)
-    role = "ts" if result.status == "verified" else "unverified_saddle"
-    yield _frame(result, saddle.positions, role=role, energy=saddle.energy)
+    for step, place in _steps(result):
+        saddle = _saddle(step)
+        role = "ts" if step.status == "verified" else "unverified_saddle"
+        yield _frame(step, saddle.positions, role=role, **place, energy=saddle.energy)
+
+
+def minima_frames(result: Result) -> Iterator[str]:
+    """The reactant, each intermediate and the product, as far as they are minima."""
+    between = [("intermediate", step.product_minimum) for step in result.steps[:-1]]
+    minima = [("reactant", result.reactant_minimum), *between, ("product", result.product_minimum)]
+    if not any(minimum for _, minimum in minima):
+        raise _lacks(result, "minima")
+    for role, minimum in minima:
+        if minimum is not None:
+            yield _frame(result, minimum.positions, role=role, energy=minimum.energy)
 
 
 def irc_frames(result: Result) -> Iterator[str]:
-    if result.irc is None:
-        raise _lacks(result, "IRC")
-    for positions, energy in zip(result.irc.frames, result.irc.energies.tolist(), strict=True):
-        yield _frame(result, positions, role="irc", energy=energy)
+    """Each step's IRC, or the path of a barrierless reaction."""
+    for step, place in _steps(result):
+        role, profile = ("path", step.path) if step.path else ("irc", step.irc)
+        if profile is None:
+            raise _lacks(step, "IRC")
+        for positions, energy in zip(profile.frames, profile.energies.tolist(), strict=True):
+            yield _frame(step, positions, role=role, **place, energy=energy)
 
 
 def mode_frames(result: Result) -> Iterator[str]:
-    """One swing along the imaginary mode, to be played in a loop."""
-    saddle = _saddle(result)
-    if saddle.mode is None:
-        raise _lacks(result, "imaginary mode")
-    mode = saddle.mode.reshape(-1, 3)
-    swing = _MODE_AMPLITUDE * mode / np.linalg.norm(mode, axis=1).max()
-    for phase in np.linspace(0, 2 * np.pi, _MODE_FRAMES, endpoint=False):
-        yield _frame(result, saddle.positions + np.sin(phase) * swing, role="mode")
+    """One swing along each step's imaginary mode, to be played in a loop."""
+    for step, place in _steps(result):
+        saddle = _saddle(step)
+        if saddle.mode is None:
+            raise _lacks(step, "imaginary mode")
+        mode = saddle.mode.reshape(-1, 3)
+        swing = _MODE_AMPLITUDE * mode / np.linalg.norm(mode, axis=1).max()
+        for phase in np.linspace(0, 2 * np.pi, _MODE_FRAMES, endpoint=False):
+            yield _frame(step, saddle.positions + np.sin(phase) * swing, role="mode", **place)
+
+
+def _steps(result: Result) -> list[tuple[Result, dict[str, int]]]:
+    numbered = [(step, {"step": number}) for number, step in enumerate(result.steps, start=1)]
+    return numbered or [(result, {})]
 
 
 def _frame(result: Result, positions: Array, **info: object) -> str:
@@ -59,7 +80,7 @@ def _frame(result: Result, positions: Array, **info: object) -> str:
         multiplicity=system.multiplicity,
         status=result.status,
         level=result.level,
-        **({"diradical": "T"} if result.saddle and result.saddle.diradical else {}),
+        **({"diradical": "T"} if result.diradical else {}),
     )
 
 

@@ -17,11 +17,16 @@ FALLBACK_PATHS = ("geodesic", "idpp")
 @dataclass(frozen=True)
 class SearchOptions:
     max_attempts: int = option(24, "How many rungs of the ladder of methods to try.")
+    max_step_attempts: int = option(
+        24, "Further tries, at steps between intermediates. With 0, only one step is looked for."
+    )
     max_steps: int = option(60, "Optimizer steps for one try at a saddle.")
 
     def __post_init__(self) -> None:
         if min(self.max_attempts, self.max_steps) < 1:
             raise InputError("max_attempts and max_steps must be at least 1")
+        if self.max_step_attempts < 0:
+            raise InputError("max_step_attempts must be at least 0")
 
 
 @dataclass(frozen=True)

@@ -54,11 +54,23 @@ def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str
     return difference
 
 
+def is_isomer(numbers: Indices, wanted: Array, found: Array) -> bool:
+    """Whether both have the same bonds and stereochemistry, as they are numbered."""
+    same_bonds = np.array_equal(bond_matrix(numbers, wanted), bond_matrix(numbers, found))
+    return same_bonds and Stereochemistry(numbers, wanted).agrees(found)
+
+
 def same_isomer(numbers: Indices, wanted: Array, found: Array) -> bool:
     """Whether some numbering gives both the same bonds and stereochemistry."""
+    return any(not match.mirrored for match in isomer_matches(numbers, wanted, found))
+
+
+def isomer_matches(numbers: Indices, wanted: Array, found: Array) -> Iterator[Match]:
+    """Each numbering of `found` or of its mirror image that makes it the wanted isomer."""
     stereochemistry = Stereochemistry(numbers, wanted)
-    orders = _numberings(numbers, bond_matrix(numbers, wanted), bond_matrix(numbers, found))
-    return any(stereochemistry.agrees(found[order]) for order in orders)
+    for order in _numberings(numbers, bond_matrix(numbers, wanted), bond_matrix(numbers, found)):
+        matches = (Match(order, False, mirrored) for mirrored in (False, True))
+        yield from (match for match in matches if stereochemistry.agrees(match.apply(found)))
 
 
 def _changes(bonds: Mask) -> Indices:

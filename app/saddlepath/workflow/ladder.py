@@ -21,6 +21,8 @@ from saddlepath_core.interfaces.potential import Surface
 class Rung:
     name: str
     starts: Callable[[Surface], list[Start]]
+    last_resort: bool = False
+    """Whether it seldom finds a step that all earlier rungs have missed."""
 
 
 def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[Rung]:
@@ -60,7 +62,7 @@ def rungs(endpoints: Endpoints, components: Components, first: str) -> Iterator[
         yield Rung(f"{first}, {labels} swapped", partial(renumbered, product))
     if first != "idpp":
         yield rung("idpp")
-    yield rung("geodesic", 1, relaxed=True)
+    yield replace(rung("geodesic", 1, relaxed=True), last_resort=True)
     for variant in count(2):
         yield rung("geodesic", variant)
         yield held("geodesic", variant - 1)

@@ -29,14 +29,17 @@ class Meter(Potential):
     def surface(self, system: System) -> Surface:
         return _MeteredSurface(self._potential.surface(system), self)
 
-    def book(self, stage: str) -> None:
-        """Adds all that was spent since the last booking to `stage`."""
-        now, before = Cost(self.calls, process_time()), self.cost[stage]
-        self.cost[stage] = Cost(
-            before.calls + now.calls - self._booked.calls,
-            before.seconds + now.seconds - self._booked.seconds,
-        )
+    def book(self, stage: str) -> Cost:
+        """Adds all that was spent since the last booking to `stage`, and returns it."""
+        now = Cost(self.calls, process_time())
+        spent = now - self._booked
+        self.cost[stage] += spent
         self._booked = now
+        return spent
+
+    def rebook(self, spent: Cost, source: str, target: str) -> None:
+        self.cost[source] -= spent
+        self.cost[target] += spent
 
 
 class _MeteredSurface(Surface):

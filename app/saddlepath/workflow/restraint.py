@@ -19,12 +19,14 @@ def relax_spectators(
     surface: Surface, optimizer: Optimizer, start: Start, endpoints: Endpoints
 ) -> Start:
     before, after = endpoints.reaction.bonds
-    held = _Restrained(surface, before != after, start.point.positions)
+    held = Restrained(surface, before != after, start.point.positions)
     found = optimizer.minimum(held, replace(start, hessian=None), _ROUGH_FORCE, _MAX_STEPS)
     return replace(start, point=surface.evaluate(found.point.positions), hessian=None)
 
 
-class _Restrained(Surface):
+class Restrained(Surface):
+    """Springs hold some pairs of atoms at the distances that they have in `positions`."""
+
     def __init__(self, surface: Surface, pairs: Mask, positions: Array) -> None:
         super().__init__(surface.system)
         self._surface, self._pairs, self._lengths = surface, pairs, distances(positions)

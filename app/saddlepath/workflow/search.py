@@ -1,7 +1,7 @@
 """Climbs the ladder of methods until a saddle passes verification."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,21 +34,32 @@ class Search:
     options: SearchOptions
     attempts: list[Attempt] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
+    known: Sequence[Verdict] = ()
+    """Saddles that searches for other steps have followed, and that are not followed again."""
+    whole: bool = True
+    """False for one of several steps, whose checks count as search until the chain is complete."""
     _counted: int = 0
 
     def run(self, rungs: Iterable[Rung]) -> Verdict | None:
-        """The verdict on the transition state, or else on the most useful saddle that was met."""
+        """The verdict on the transition state, or else on the most useful saddle that was met.
+
+        After a miss it may be called again, with further rungs.
+        """
         self._counted = self.meter.calls
-        for method, outcome in self._tries(rungs):
+        for method, outcome in self._tries(rungs) if self.has_tries_left else ():
             self.attempts.append(Attempt(method, outcome, self.meter.calls - self._counted))
             self._counted = self.meter.calls
             if self.verdicts and self.verdicts[-1].problem is None:
                 return self.verdicts[-1]
-            if len(self.attempts) == self.options.max_attempts:
+            if not self.has_tries_left:
                 break
         self.meter.book("search")
         saddles = (verdict for verdict in self.verdicts if verdict.vibrations.imaginary)
         return min(saddles, key=self._remoteness, default=None)
+
+    @property
+    def has_tries_left(self) -> bool:
+        return len(self.attempts) < self.options.max_attempts
 
     def _tries(self, rungs: Iterable[Rung]) -> Iterator[tuple[str, str]]:
         for rung in rungs:
@@ -73,7 +84,9 @@ class Search:
         if point.max_force >= MAX_FORCE:
             return "did not converge", None
         self.meter.book("search")
-        if earlier := self._rejected_before(point):
+        if _followed_before(point, self.known):
+            return "a saddle that was met before", None
+        if earlier := _followed_before(point, self.verdicts):
             if earlier.care is TIGHT:
                 return "a saddle that was rejected before", None
             # Two methods agree on it, so the quick IRC may have been wrong.
@@ -87,20 +100,12 @@ class Search:
         return self._record(verify(self.meter, self.endpoints, cold, point))
 
     def _record(self, verdict: Verdict) -> tuple[str, Verdict]:
+        if verdict.problem is None and self.whole:
+            self._counted += self.meter.book("verify").calls
+        else:
+            verdict = replace(verdict, cost=self.meter.book("search"))
         self.verdicts.append(verdict)
-        if verdict.problem is None:
-            before = self.meter.cost["verify"].calls
-            self.meter.book("verify")
-            self._counted += self.meter.cost["verify"].calls - before
         return verdict.problem or "verified", verdict
-
-    def _rejected_before(self, point: Point) -> Verdict | None:
-        for verdict in self.verdicts:
-            shift = np.abs(distances(point.positions) - distances(verdict.point.positions)).max()
-            same = abs(point.energy - verdict.point.energy) < _SAME_ENERGY and shift < _SAME_SHAPE
-            if same and verdict.care is not None:
-                return verdict
-        return None
 
     def _remoteness(self, verdict: Verdict) -> tuple[float, float]:
         """Fewest wrong bonds at the IRC's ends first, then the lowest."""
@@ -110,3 +115,12 @@ class Search:
         ends = bond_matrix(numbers, verdict.irc.frames[[0, -1]])
         wanted = self.endpoints.reaction.bonds
         return min((ends != wanted).sum(), (ends[::-1] != wanted).sum()), verdict.saddle.energy
+
+
+def _followed_before(point: Point, verdicts: Iterable[Verdict]) -> Verdict | None:
+    for verdict in verdicts:
+        shift = np.abs(distances(point.positions) - distances(verdict.point.positions)).max()
+        same = abs(point.energy - verdict.point.energy) < _SAME_ENERGY and shift < _SAME_SHAPE
+        if same and verdict.care is not None:
+            return verdict
+    return None

@@ -1,55 +1,58 @@
 """The molecules of one side apart, from which separated barriers are measured."""
 
+from collections.abc import Sequence
+from functools import cache
+
 import numpy as np
+from numpy.linalg import LinAlgError
 
 from saddlepath.workflow.prepare import relax
+from saddlepath.workflow.states import State, likely_states
 from saddlepath_core.errors import SaddlepathError
 from saddlepath_core.geometry.bonds import bond_matrix, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
-from saddlepath_core.reaction import System
+from saddlepath_core.reaction import Fragment, System
 from saddlepath_core.result import Molecule, StationaryPoint
-from saddlepath_core.spin import spin_doubt
 
-_WHOLE_CHARGE = 0.3  # a molecule's partial charges must sum to within this of a whole number
+_MOST_CHOICES = 6  # more ways to share out charge and spin than this leave too much to chance
 
 
 def separate(
-    system: System, side: StationaryPoint, potential: Potential, optimizer: Optimizer
+    system: System,
+    side: StationaryPoint,
+    potential: Potential,
+    optimizer: Optimizer,
+    stated: Sequence[Fragment] = (),
 ) -> tuple[Molecule, ...]:
-    """The molecules of a relaxed side, each relaxed alone. None, unless all are beyond doubt."""
+    """The molecules of a relaxed side, each relaxed alone. None, unless all are beyond doubt.
+
+    Where several choices of charges and spins are equally likely, the lowest in energy is taken.
+    """
     positions = side.positions
     bonds = bond_matrix(system.numbers, positions)
     parts = molecules(bonds)
     if len(parts) == 1:
         return (Molecule(parts[0], system, side),)
 
+    @cache
+    def alone(index: int, state: State) -> Molecule | None:
+        atoms = parts[index]
+        try:
+            own = System(system.numbers[atoms], *state, system.solvent)
+            potential.check(own)
+            minimum = relax(potential, optimizer, own, positions[atoms])
+        except (SaddlepathError, LinAlgError):
+            return None
+        intact = np.array_equal(bond_matrix(own.numbers, minimum.positions), bonds[atoms][:, atoms])
+        return Molecule(atoms, own, minimum) if intact else None
+
     surface = potential.surface(system)
     surface.evaluate(positions)
-    if (electrons := surface.electronic_structure()) is None:
+    electrons = surface.electronic_structure()
+    choices = likely_states(system, positions, parts, stated, electrons and electrons.charges)
+    if len(choices) > _MOST_CHOICES:
         return ()
-    partial = np.array([electrons.charges[atoms].sum() for atoms in parts])
-    charges = np.rint(partial).astype(int)
-    unpaired = (np.array([system.numbers[atoms].sum() for atoms in parts]) - charges) % 2
-    if (
-        np.abs(partial - charges).max() > _WHOLE_CHARGE
-        or charges.sum() != system.charge
-        or unpaired.sum() < system.multiplicity - 1
-    ):
-        return ()
-
-    found = []
-    for atoms, charge, odd in zip(parts, charges.tolist(), unpaired.tolist(), strict=True):
-        alone = System(system.numbers[atoms], charge, 1 + odd, system.solvent)
-        # Beside a radical, a triplet such as O₂ adds up to the same spin as a singlet.
-        if unpaired.any() and spin_doubt(alone.numbers, positions[atoms]):
-            return ()
-        try:
-            potential.check(alone)
-            minimum = relax(potential, optimizer, alone, positions[atoms])
-        except SaddlepathError:
-            return ()
-        if (bond_matrix(alone.numbers, minimum.positions) != bonds[np.ix_(atoms, atoms)]).any():
-            return ()
-        found.append(Molecule(atoms, alone, minimum))
-    return tuple(found)
+    found = [tuple(filter(None, map(alone, range(len(parts)), states))) for states in choices]
+    complete = [each for each in found if len(each) == len(parts)]
+    return min(complete, key=lambda each: sum(m.minimum.energy for m in each), default=())

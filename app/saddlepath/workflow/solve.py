@@ -1,20 +1,23 @@
 """The whole workflow for one reaction."""
 
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, dropwhile, takewhile, tee
 
 from numpy.linalg import LinAlgError
 
+from saddlepath.workflow import outcomes
+from saddlepath.workflow.approach import approach, half_bonded
+from saddlepath.workflow.complete import complete
 from saddlepath.workflow.components import Components, SearchOptions
-from saddlepath.workflow.finish import finish
 from saddlepath.workflow.ladder import guess_rung, rungs
 from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.multistep import ChainSearch
 from saddlepath.workflow.paths import choose_method
-from saddlepath.workflow.prepare import NoSuchMinimumError, prepare
+from saddlepath.workflow.prepare import Endpoints, NoSuchMinimumError, prepare
 from saddlepath.workflow.search import Search
-from saddlepath.workflow.separate import separate
+from saddlepath.workflow.wording import SIDES
 from saddlepath_core.errors import ConvergenceError
-from saddlepath_core.geometry.bonds import bond_list
+from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Result
 
@@ -24,53 +27,92 @@ def solve(reaction: Reaction, components: Components, options: SearchOptions) ->
 
     Raises `UnsupportedError` if the potential does not cover the reaction.
     """
-    system = reaction.system
-    meter = Meter(components.potential)
-    meter.check(system)
-    before, after = reaction.bonds
-    result = Result(
-        reaction,
-        "failed",
-        "",
-        meter.level(system),
-        bonds_made=bond_list(after & ~before),
-        bonds_broken=bond_list(before & ~after),
-        cost=meter.cost,
-    )
+    meter, optimizer = Meter(components.potential), components.optimizer
+    meter.check(reaction.system)
+    result = replace(outcomes.blank(reaction, meter), cost=meter.cost)
+    stage = "prepare"
     try:
-        endpoints = prepare(reaction, meter, components.optimizer)
-        molecules = separate(system, endpoints.reactant, meter, components.optimizer)
-    except NoSuchMinimumError as error:
-        return replace(result, status=error.status, reason=str(error))
+        try:
+            endpoints = _prepare(reaction, meter, optimizer)
+        except NoSuchMinimumError as error:
+            return outcomes.without_minimum(result, error, meter, optimizer)
+        result = outcomes.prepared(result, endpoints, meter, optimizer)
+        meter.book(stage)
+        stage = "search"
+        return complete(_search(result, endpoints, components, options, meter), components, meter)
     except (ConvergenceError, LinAlgError) as error:
         return replace(result, reason=str(error))
     finally:
-        meter.book("prepare")
+        meter.book(stage)
 
-    method, note = choose_method(endpoints.reaction, components.path, components.paths)
+
+def _prepare(reaction: Reaction, meter: Meter, optimizer: Optimizer) -> Endpoints:
+    """Molecules that react when relaxed may only have been placed too close."""
+    try:
+        return prepare(reaction, meter, optimizer)
+    except NoSuchMinimumError as error:
+        if error.minima.count(None) != 1:
+            raise
+        side = error.minima.index(None)
+        if half_bonded(reaction, side):
+            raise
+        met = approach(reaction, side, meter, optimizer)
+        if met.path is not None:
+            raise NoSuchMinimumError("barrierless", _falls(side), error.minima, met.path) from None
+        if met.complex is None:
+            raise
+    ends = reaction.ends
+    ends[side] = met.complex
+    endpoints = prepare(replace(reaction, reactant=ends[0], product=ends[1]), meter, optimizer)
+    note = (
+        f"the {SIDES[side]}'s molecules reacted as they were placed, and were placed further apart"
+    )
+    return replace(endpoints, notes=(*endpoints.notes, note))
+
+
+def _search(
+    result: Result,
+    endpoints: Endpoints,
+    components: Components,
+    options: SearchOptions,
+    meter: Meter,
+) -> Result:
+    """One step by the likely methods; then no barrier, several steps, and the other methods."""
+    reaction, optimizer = endpoints.reaction, components.optimizer
+    method, note = choose_method(reaction, components.path, components.paths)
+    if note:
+        result = outcomes.noted(result, note)
     ladder = rungs(endpoints, replace(components, potential=meter), method)
     if reaction.guess is not None:
         ladder = chain([guess_rung(endpoints, reaction.guess)], ladder)
-    search = Search(endpoints, meter, components.optimizer, options)
-    verdict = search.run(ladder)
-    result = replace(
-        result,
-        reactant_minimum=endpoints.reactant,
-        product_minimum=endpoints.product,
-        reactant_molecules=molecules,
-        notes=endpoints.notes if note is None else (*endpoints.notes, note),
-        attempts=tuple(search.attempts),
+    search = Search(endpoints, meter, optimizer, options)
+    if not options.max_step_attempts:
+        return outcomes.single_step(result, search.run(ladder), search.attempts)
+
+    likely, ladder = tee(ladder)
+    verdict = search.run(takewhile(lambda rung: not rung.last_resort, likely))
+    ladder = dropwhile(lambda rung: not rung.last_resort, ladder)
+    if verdict and verdict.problem is None:
+        return outcomes.single_step(result, verdict, search.attempts)
+    side = int(endpoints.product.energy > endpoints.reactant.energy)
+    if path := approach(reaction, side, meter, optimizer).path:
+        minima = [endpoints.reactant, None] if side else [None, endpoints.product]
+        fall = NoSuchMinimumError("barrierless", _falls(side), minima, path)
+        result = replace(result, attempts=tuple(search.attempts))
+        return outcomes.without_minimum(result, fall, meter, optimizer)
+
+    steps = ChainSearch(search, components)
+    while not (links := steps.run()) and search.has_tries_left:
+        verdict = search.run([next(ladder)])
+        if verdict and verdict.problem is None:
+            break
+    attempts = [*search.attempts, *steps.attempts]
+    if links:
+        return outcomes.chained(result, links, attempts, meter, optimizer)
+    return outcomes.single_step(result, verdict, attempts)
+
+
+def _falls(side: int) -> str:
+    return (
+        f"from afar, the {SIDES[side]}'s molecules fall into the {SIDES[1 - side]} with no maximum"
     )
-    if verdict is None:
-        last = search.attempts[-1].outcome
-        return replace(result, reason=f"no try reached a saddle; the last one: {last}")
-    result = replace(result, saddle=verdict.saddle, irc=verdict.irc)
-    if verdict.problem is not None:
-        reason = f"no try found the transition state; the best found {verdict.problem}"
-        return replace(result, status="unverified", reason=reason)
-    for name, minimum in (("reactant", endpoints.reactant), ("product", endpoints.product)):
-        if verdict.saddle.energy <= minimum.energy:
-            note = f"the TS lies below the {name}, which is not the conformer or complex it joins"
-            result = replace(result, notes=(*result.notes, note))
-    reason = "one imaginary mode, and the IRC joins the reactant and the product"
-    return finish(replace(result, status="verified", reason=reason), components, meter)

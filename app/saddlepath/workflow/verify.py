@@ -1,19 +1,19 @@
 """Proves that a saddle is the transition state: one imaginary mode, and an IRC to both ends."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from saddlepath.workflow.identity import Match, match_reaction
 from saddlepath.workflow.irc import NORMAL, Care, descend
 from saddlepath.workflow.prepare import Endpoints
-from saddlepath.workflow.wording import bond_changes
+from saddlepath.workflow.wording import other_reaction
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.alignment import best_rotation
-from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.interfaces.potential import ElectronicStructure, Point, Potential, Surface
-from saddlepath_core.result import Profile, StationaryPoint
+from saddlepath_core.reaction import Reaction
+from saddlepath_core.result import Cost, Profile, StationaryPoint
 from saddlepath_core.vibrations import Vibrations, measure_vibrations
 
 _FRACTIONAL = 0.05  # electrons; Fermi smearing at 300 K moves this many across a gap of 0.2 eV
@@ -27,11 +27,15 @@ class Verdict:
     point: Point
     vibrations: Vibrations
     saddle: StationaryPoint
-    """The same point for the user. If verified, it is numbered and turned like the reactant."""
+    """The same point for the user. If verified, all is numbered and turned like the reactant."""
     problem: str | None
     """Why this is not the transition state, as a noun phrase; None if it is."""
     irc: Profile | None = None
     care: Care | None = None
+    joins_minima: bool = False
+    """Whether it has one imaginary mode and an IRC that came to rest on both sides."""
+    cost: Cost = field(default_factory=Cost)
+    """Of these checks, while they are booked to the search."""
 
 
 def verify(potential: Potential, endpoints: Endpoints, surface: Surface, point: Point) -> Verdict:
@@ -64,29 +68,33 @@ def follow_irc(potential: Potential, endpoints: Endpoints, verdict: Verdict, car
             for way in (-1, 1)
         )
     except ConvergenceError as error:
-        return replace(verdict, problem=f"a saddle whose IRC broke off ({error})", care=care)
-    points = [*back.points[::-1], point, *forth.points]
-    irc = Profile(np.array([p.positions for p in points]), np.array([p.energy for p in points]))
-    verdict = replace(verdict, irc=irc, care=care)
-    if not (back.relaxed and forth.relaxed):
+        problem = f"a saddle whose IRC broke off ({error})"
+        return replace(verdict, problem=problem, care=care, joins_minima=False)
+    irc = Profile.of([*back.points[::-1], point, *forth.points])
+    verdict = replace(verdict, irc=irc, care=care, joins_minima=back.relaxed and forth.relaxed)
+    if not verdict.joins_minima:
         return replace(verdict, problem="a saddle whose IRC did not reach a minimum")
+    return judge_ends(verdict, endpoints.reaction)
 
-    match = match_reaction(system.numbers, endpoints.reaction.ends, irc.frames[[0, -1]])
+
+def judge_ends(verdict: Verdict, reaction: Reaction) -> Verdict:
+    """Whether a saddle that joins two minima is this reaction's."""
+    assert verdict.irc is not None
+    ends = verdict.irc.frames[[0, -1]]
+    match = match_reaction(reaction.system.numbers, reaction.ends, ends)
     if isinstance(match, Match):
-        return _as_wanted(verdict, irc, match, endpoints.reactant.positions)
+        return as_wanted(verdict, verdict.irc, match, reaction.reactant)
     if match != "bonds":
         return replace(verdict, problem=f"a saddle that joins the right bonds but other {match}")
-    ends = bond_matrix(system.numbers, irc.frames[[0, -1]])
-    start = endpoints.reaction.bonds[0]
-    changes = bond_changes(system, *ends[np.argsort((ends != start).sum(axis=(1, 2)))])
-    return replace(verdict, problem=f"a saddle of another reaction, which {changes}")
+    return replace(verdict, problem=f"a saddle of {other_reaction(reaction, ends)}")
 
 
-def _as_wanted(verdict: Verdict, irc: Profile, match: Match, reactant: Array) -> Verdict:
+def as_wanted(verdict: Verdict, irc: Profile, match: Match, reactant: Array) -> Verdict:
     """Renumbered, mirrored and reversed as the match says, and laid on the reactant."""
     positions = match.apply(verdict.point.positions)
     rotation = best_rotation(positions, reactant)
     shift = reactant.mean(axis=0) - positions.mean(axis=0) @ rotation
+    positions = positions @ rotation + shift
 
     def turn(vectors: Array) -> Array:
         return match.apply(vectors) @ rotation
@@ -95,14 +103,16 @@ def _as_wanted(verdict: Verdict, irc: Profile, match: Match, reactant: Array) ->
         return turn(matrix.reshape(len(matrix), -1, 3)).reshape(matrix.shape)
 
     way = -1 if match.backward else 1
-    saddle = replace(
-        verdict.saddle,
-        positions=positions @ rotation + shift,
-        hessian=turn_rows(turn_rows(verdict.vibrations.hessian).T),
-        mode=way * turn(verdict.vibrations.modes[0]),
+    hessian = turn_rows(turn_rows(verdict.vibrations.hessian).T)
+    modes = way * turn(verdict.vibrations.modes)
+    return replace(
+        verdict,
+        point=Point(positions, verdict.point.energy, turn(verdict.point.gradient)),
+        vibrations=replace(verdict.vibrations, hessian=hessian, modes=modes),
+        saddle=replace(verdict.saddle, positions=positions, hessian=hessian, mode=modes[0]),
+        irc=Profile(turn(irc.frames[::way]) + shift, irc.energies[::way]),
+        problem=None,
     )
-    irc = Profile(turn(irc.frames[::way]) + shift, irc.energies[::way])
-    return replace(verdict, saddle=saddle, irc=irc, problem=None)
 
 
 def _is_diradical(electrons: ElectronicStructure | None, multiplicity: int) -> bool:

@@ -1,8 +1,17 @@
 """Bond changes in words."""
 
-from saddlepath_core.arrays import Mask
-from saddlepath_core.geometry.bonds import bond_list
-from saddlepath_core.reaction import System
+import numpy as np
+from ase.symbols import Symbols
+
+from saddlepath_core.arrays import Array, Indices, Mask
+from saddlepath_core.geometry.bonds import bond_list, bond_matrix, molecules
+from saddlepath_core.reaction import Reaction, System
+
+SIDES = ("reactant", "product")
+
+
+def formula(numbers: Indices) -> str:
+    return str(Symbols(numbers).get_chemical_formula())
 
 
 def bond_changes(system: System, before: Mask, after: Mask) -> str:
@@ -13,3 +22,29 @@ def bond_changes(system: System, before: Mask, after: Mask) -> str:
         if bonds.any()
     ]
     return " and ".join(phrases) or "changes no bond"
+
+
+def formulas(system: System, bonds: Mask) -> str:
+    """Such as "CH2O + H2"."""
+    return " + ".join(formula(system.numbers[atoms]) for atoms in molecules(bonds))
+
+
+def other_reaction(reaction: Reaction, ends: Array) -> str:
+    """Says what joins two structures, and how they relate to the reaction that was wanted."""
+    system, wanted = reaction.system, reaction.bonds
+    found = bond_matrix(system.numbers, ends)
+    if np.count_nonzero(found[::-1] != wanted) < np.count_nonzero(found != wanted):
+        found = found[::-1]
+
+    def name(bonds: Mask) -> str:
+        for side, known in zip(SIDES, wanted, strict=True):
+            if np.array_equal(bonds, known):
+                return f"the {side}"
+        several = len(molecules(bonds)) > 1
+        return formulas(system, bonds) if several else "an isomer"
+
+    changes = bond_changes(system, *found)
+    text = f"another reaction, from {name(found[0])} to {name(found[1])}, which {changes}"
+    if not (found[:, None] == wanted).all(axis=(2, 3)).any():
+        text += f" (to reach its start, the reactant {bond_changes(system, wanted[0], found[0])})"
+    return text

@@ -10,13 +10,15 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 from ase.formula import Formula
-from sqlalchemy import Boolean, ColumnElement, String
+from sqlalchemy import Boolean, ColumnElement, String, func, select
 
 from saddlepath_core.errors import InputError
 from saddlepath_core.result import Status
-from saddlepath_registry.database.schema import reactions, runs
+from saddlepath_core.solvents import solvent_name
+from saddlepath_registry.database.schema import corrections, reactions, runs, thermochemistry
 from saddlepath_registry.spelling import unknown_name
 
+_STEPS = runs.alias("steps")
 FIELDS: dict[str, ColumnElement[Any]] = {
     "id": runs.c.id,
     "name": reactions.c.name,
@@ -24,6 +26,7 @@ FIELDS: dict[str, ColumnElement[Any]] = {
     "atoms": reactions.c.atoms,
     "charge": reactions.c.charge,
     "multiplicity": reactions.c.multiplicity,
+    "solvent": func.coalesce(reactions.c.solvent, "none"),
     "status": runs.c.status,
     "reason": runs.c.reason,
     "level": runs.c.energy_level,
@@ -31,6 +34,17 @@ FIELDS: dict[str, ColumnElement[Any]] = {
     "reverse_barrier": runs.c.reverse_barrier_kcal,
     "separated_barrier": runs.c.separated_barrier_kcal,
     "reaction_energy": runs.c.reaction_energy_kcal,
+    "steps": select(func.count()).where(_STEPS.c.step_of_id == runs.c.id).scalar_subquery(),
+    "temperature": thermochemistry.c.temperature_k,
+    "free_barrier": thermochemistry.c.free_barrier_kcal,
+    "free_energy": thermochemistry.c.free_energy_kcal,
+    "rate": thermochemistry.c.rate,
+    "corrected_level": corrections.c.level,
+    "corrected_barrier": corrections.c.barrier_0k_kcal,
+    "corrected_enthalpy": corrections.c.enthalpy_kcal,
+    "corrected_free_barrier": corrections.c.free_barrier_kcal,
+    "corrected_rate": corrections.c.rate,
+    "sigma": corrections.c.sigma_kcal,
     "imaginary": runs.c.imaginary_cm,
     "diradical": runs.c.diradical,
     "calls": runs.c.calls,
@@ -81,7 +95,7 @@ def parse_sort(text: str) -> ColumnElement[Any]:
 
 def _field(name: str) -> str:
     """The keys of the JSON, which end in their unit, are taken too."""
-    field = name.lower().removesuffix("_kcal").removesuffix("_cm")
+    field = name.lower().removesuffix("_kcal").removesuffix("_cm").removesuffix("_k")
     if field not in FIELDS:
         raise unknown_name("field", name, FIELDS)
     return field
@@ -96,6 +110,8 @@ def _condition(field: str, symbol: str, text: str) -> ColumnElement[bool]:
         comparisons, value = _EQUALITY, _choice(field, text, get_args(Status))
     elif field == "formula":
         comparisons, value = _EQUALITY, _hill_formula(text)
+    elif field == "solvent":
+        comparisons, value = _EQUALITY, solvent_name(text) or "none"
     elif isinstance(column.type, String):
         comparisons, value = _FOR_TEXT, text
     else:

@@ -40,6 +40,7 @@ _MOLECULE_ROLES = {
     "product_molecule": "product_molecules",
 }
 _OTHER_SADDLE = "other_saddle"
+_PATH_KINDS = ("irc", "path")
 # Parts of a result whose fields are the columns of one row.
 _FLAT_PARTS = {
     "thermochemistry": (thermochemistry, Thermochemistry),
@@ -66,6 +67,7 @@ class Run(Result):
     id: int
     created: datetime
     provenance: Provenance
+    steps: tuple["Run", ...] = ()
 
 
 def run_key(reaction: Reaction, origin: Provenance) -> str:
@@ -73,8 +75,9 @@ def run_key(reaction: Reaction, origin: Provenance) -> str:
     return _digest([_reaction_key(reaction), origin.config, origin.weights])
 
 
-def write_run(connection: Connection, result: Result, origin: Provenance) -> int:
-    """Returns the new run's id."""
+def write_run(connection: Connection, result: Result, origin: Provenance, **place: int) -> int:
+    """Returns the new run's id. `place` holds the columns that tie a step to its reaction."""
+    key = run_key(result.reaction, origin)
     reaction, system = result.reaction, result.reaction.system
     reaction_id = _shared_row(
         connection,
@@ -98,7 +101,8 @@ def write_run(connection: Connection, result: Result, origin: Provenance) -> int
     run_id = _insert(
         connection,
         runs,
-        key=run_key(reaction, origin),
+        key=_digest([key, place]) if place else key,
+        **place,
         reaction_id=reaction_id,
         provenance_id=_shared_row(connection, provenance, key=_digest(made_by), **made_by),
         created=datetime.now(UTC).replace(tzinfo=None),
@@ -110,7 +114,7 @@ def write_run(connection: Connection, result: Result, origin: Provenance) -> int
         separated_barrier_kcal=result.separated_barrier_kcal,
         reaction_energy_kcal=result.reaction_energy_kcal,
         imaginary_cm=imaginary_cm(result),
-        diradical=result.saddle is not None and bool(result.saddle.diradical),
+        diradical=result.diradical,
         calls=sum(cost.calls for cost in result.cost.values()),
         seconds=sum(cost.seconds for stage, cost in result.cost.items() if stage != "load"),
         reason=result.reason,
@@ -119,6 +123,8 @@ def write_run(connection: Connection, result: Result, origin: Provenance) -> int
         cost={stage: asdict(cost) for stage, cost in result.cost.items()},
     )
     _write_parts(connection, run_id, result)
+    for number, step in enumerate(result.steps, start=1):
+        write_run(connection, step, origin, step_of_id=run_id, step=number)
     return run_id
 
 
@@ -127,7 +133,7 @@ def read_run(connection: Connection, run_id: int) -> Run:
     reaction = _row(connection, reactions, run.reaction_id)
     origin = _row(connection, provenance, run.provenance_id)
     system = System(reaction.numbers, reaction.charge, reaction.multiplicity, reaction.solvent)
-    irc = connection.execute(select(paths).filter_by(run_id=run_id, kind="irc")).one_or_none()
+    steps = connection.scalars(select(runs.c.id).filter_by(step_of_id=run_id).order_by("step"))
     bonds = connection.execute(select(bond_changes).filter_by(run_id=run_id).order_by("id")).all()
     before, after = (
         tuple(Fragment(tuple(atoms), *state) for atoms, *state in side)
@@ -150,7 +156,7 @@ def read_run(connection: Connection, run_id: int) -> Run:
         status=run.status,
         reason=run.reason,
         level=run.energy_level,
-        irc=None if irc is None else Profile(irc.frames, irc.energies),
+        steps=tuple(read_run(connection, step) for step in steps.all()),
         bonds_made=tuple((bond.first, bond.second) for bond in bonds if bond.made),
         bonds_broken=tuple((bond.first, bond.second) for bond in bonds if not bond.made),
         notes=tuple(run.notes),
@@ -158,6 +164,7 @@ def read_run(connection: Connection, run_id: int) -> Run:
         cost={stage: Cost(**cost) for stage, cost in run.cost.items()},
         **_read_points(connection, run_id, system),
         **_read_flat_parts(connection, run_id),
+        **_read_paths(connection, run_id),
     )
 
 
@@ -188,8 +195,9 @@ def _write_parts(connection: Connection, run_id: int, result: Result) -> None:
     for attribute, (table, _) in _FLAT_PARTS.items():
         if (part := getattr(result, attribute)) is not None:
             _insert(connection, table, run_id=run_id, **asdict(part))
-    if result.irc is not None:
-        _insert(connection, paths, run_id=run_id, kind="irc", **vars(result.irc))
+    for kind in _PATH_KINDS:
+        if (profile := getattr(result, kind)) is not None:
+            _insert(connection, paths, run_id=run_id, kind=kind, **vars(profile))
     numbers = result.reaction.system.numbers
     for made, bonds in ((True, result.bonds_made), (False, result.bonds_broken)):
         for first, second in bonds:
@@ -243,6 +251,11 @@ def _read_points(connection: Connection, run_id: int, system: System) -> dict[st
         else:
             found[_POINT_ROLES[row.role]] = point
     return found
+
+
+def _read_paths(connection: Connection, run_id: int) -> dict[str, Any]:
+    rows = connection.execute(select(paths).filter_by(run_id=run_id))
+    return {row.kind: Profile(row.frames, row.energies) for row in rows}
 
 
 def _read_flat_parts(connection: Connection, run_id: int) -> dict[str, Any]:

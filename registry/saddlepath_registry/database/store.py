@@ -15,10 +15,11 @@ from saddlepath_core.result import Result
 from saddlepath_registry.database.connection import open_engine, transaction
 from saddlepath_registry.database.filters import FIELDS, parse_filter, parse_sort
 from saddlepath_registry.database.records import Provenance, Run, read_run, run_key, write_run
-from saddlepath_registry.database.schema import reactions, runs
+from saddlepath_registry.database.schema import corrections, reactions, runs, thermochemistry
 
 UNANSWERED = ("unverified", "failed")
 _LARGEST_INTEGER = 2**63 - 1  # SQLite's
+_WHOLE = runs.c.step_of_id.is_(None)  # a step is listed through its reaction alone
 
 
 class ReactionDatabase:
@@ -39,7 +40,7 @@ class ReactionDatabase:
 
     def __len__(self) -> int:
         with self._transaction() as connection:
-            return connection.execute(select(func.count()).select_from(runs)).scalar_one()
+            return connection.execute(select(func.count()).where(_WHOLE)).scalar_one()
 
     def query(self, where: str = "", *, sort: str = "id", limit: int | None = None) -> list[Run]:
         """The whole runs that pass a filter such as "status=verified, barrier<30"."""
@@ -53,8 +54,12 @@ class ReactionDatabase:
             raise InputError(f"a limit is a count of runs, not {limit}")
         query = (
             select(*(column.label(field) for field, column in FIELDS.items()))
-            .select_from(runs.join(reactions))
-            .where(*parse_filter(where))
+            .select_from(
+                runs.join(reactions)
+                .outerjoin(thermochemistry)
+                .outerjoin(corrections, corrections.c.run_id == runs.c.id)
+            )
+            .where(_WHOLE, *parse_filter(where))
             .order_by(parse_sort(sort), runs.c.id)
             .limit(limit)
         )

@@ -29,10 +29,43 @@ def test_the_table(cli):
     lines = cli("query", "id<4", "--sort", "barrier", "--units", "kJ").stdout.splitlines()
     assert "kJ/mol" in lines[0]
     assert [" ".join(line.split()) for line in lines[2:]] == [
-        "2 quick verified 41.8 -48.2 GFN2-xTB likely diradical",
-        "1 slow verified 209.2 -48.2 GFN2-xTB",
-        "3 unsure unverified - -48.2 GFN2-xTB so it was made",
+        "2 quick verified 41.8 -48.2 GFN2-xTB 58.6 ± 5.2 corrected to CCSD(T); likely diradical",
+        "1 slow verified 209.2 -48.2 GFN2-xTB 225.9 ± 5.2 corrected to CCSD(T)",
+        "3 unsure unverified - -48.2 GFN2-xTB - so it was made",
     ]
+
+
+@pytest.mark.parametrize(
+    ("condition", "names"),
+    [
+        ("free_barrier<17.5", ["quick"]),
+        ("corrected_barrier>14, corrected_barrier<60", ["slow"]),
+        ("corrected_free_barrier_kcal<30, sigma<2, solvent=H2O", ["quick"]),
+        ("solvent=none", []),
+    ],
+)
+def test_filters_on_free_and_corrected_energies(cli, condition, names):
+    lines = cli("query", condition, "--json").stdout.splitlines()
+    assert [json.loads(line)["name"] for line in lines] == names
+
+
+def test_each_part_of_a_multistep_run_is_shown_and_written(cli, make_chain):
+    with ReactionDatabase() as database:
+        run = database.add(make_chain(0, 10, -20, 5, -30), Provenance({}, {}, {}))
+    shown = cli("show", "chain", "--ts", "t.xyz", "--minima", "m.xyz", "--irc", "i.xyz")
+    text = " ".join(shown.stdout.split())
+    assert "barrier ΔE‡ 25.0 kcal/mol from the relaxed reactant" in text
+    assert "TS lies at 5.0 and its end at -30.0 kcal/mol" in text
+    assert [frame.info["step"] for frame in ase.io.read("t.xyz", ":")] == [1, 2]
+    roles = [frame.info["role"] for frame in ase.io.read("m.xyz", ":")]
+    assert roles == ["reactant", "intermediate", "product"]
+    assert len(ase.io.read("i.xyz", ":")) == 10
+
+    record = json.loads(cli("show", "chain", "--json").stdout)
+    assert record["ts"] is None
+    assert [step["barrier_kcal"] for step in record["steps"]] == pytest.approx([10, 25])
+    for words in (["chain", "--step", 2], [run.steps[1].id]):
+        assert json.loads(cli("show", *words, "--json").stdout) == record["steps"][1]
 
 
 def test_json_lines(cli, stored):
@@ -103,6 +136,9 @@ def test_a_hostile_name_stays_text(cli, name):
     [
         (["query", "barier<3"], "Did you mean 'barrier'"),
         (["query", "--db", "other.db"], "no such database"),
+        (["show", "1", "--step", "1"], "has no steps"),
+        (["show", "1", "--temperature", "0"], "between 20 and 6000"),
+        (["show", "3", "--temperature", "300"], "no free energies"),
         (["show", "99"], "has no run '99'"),
         (["show", "1", "--ts", "reactions.db"], "reads that file"),
         (["show", "1", "--ts", "a.xyz", "--irc", "a.xyz"], "named twice"),

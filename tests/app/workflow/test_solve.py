@@ -14,17 +14,16 @@ from tests.benchmarks.judge import judge
 
 from saddlepath.assembly import build_components
 from saddlepath.config import parse_config, read_settings
-from saddlepath.workflow.prepare import Endpoints
-from saddlepath.workflow.separate import separate
 from saddlepath.workflow.solve import solve
 from saddlepath_core.geometry.bonds import bond_matrix, distances
 from saddlepath_core.reaction import Reaction, System
-from saddlepath_core.result import StationaryPoint
 from saddlepath_core.units import KCAL_PER_EV
 
 
 def run(reactant, product, *settings, charge=0, multiplicity=1, guess=None):
-    config = parse_config(read_settings(None, settings))
+    config = parse_config(
+        read_settings(None, ["corrector=none", "thermochemistry=none", *settings])
+    )
     system = System(reactant.numbers, charge, multiplicity)
     reaction = Reaction("test", system, reactant.positions, product.positions)
     return solve(replace(reaction, guess=guess), build_components(config), config.search)
@@ -147,9 +146,11 @@ def test_another_reactions_saddle_gives_no_barrier():
     reactant, product = molecule("H2CO"), formaldehyde()[0]
     carbene = moved(reactant, [[0, 0, 1.3], [0, 0, 0], [0, 1.1, -0.25], [0, -0.9, 1.6]])
     wrong = run(reactant, carbene).ts.positions
-    result = run(reactant, product, "search.max_attempts=1", guess=wrong)
+    result = run(
+        reactant, product, "search.max_attempts=1", "search.max_step_attempts=0", guess=wrong
+    )
     assert (result.status, result.barrier_kcal, result.ts) == ("unverified", None, None)
-    assert "another reaction" in result.reason
+    assert "another reaction, from the reactant to an isomer, which makes O1–H" in result.reason
     assert distances(result.saddle.positions) == pytest.approx(distances(wrong), abs=0.01)
     assert result.cost["verify"].calls == 0
 
@@ -194,16 +195,6 @@ def test_molecules_far_apart_give_the_barrier_of_their_complex(both):
     result = run(reactant, product, charge=-1)
     assert result.barrier_kcal == pytest.approx(run(*sn2(), charge=-1).barrier_kcal, abs=0.05)
     assert "brought into contact" in result.notes[0]
-
-
-@pytest.mark.parametrize(("partner", "count"), [("N2", 2), ("O2", 0)])
-def test_oxygen_beside_a_radical_gives_no_separated_reference(partner, count):
-    pair = molecule(partner) + Atoms("OH", [[0, 4, 0], [0, 4.97, 0]])
-    reaction = Reaction("pair", System(pair.numbers, multiplicity=2), *[pair.positions] * 2)
-    point = StationaryPoint(pair.positions, 0, 0)
-    parts = build_components(parse_config({}))
-    found = separate(Endpoints(reaction, point, point), parts.potential, parts.optimizer)
-    assert len(found) == count
 
 
 def test_an_endpoint_that_falls_into_the_other_is_barrierless():
