@@ -1,54 +1,69 @@
 """The Python API."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from time import process_time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ase import Atoms
 
 from saddlepath.config import Config, load_config
-from saddlepath.inputs.endpoints import ReadOptions, make_reaction
-from saddlepath.inputs.structure import Structure, from_atoms
-from saddlepath.inputs.xyz import read_frames
+from saddlepath.inputs.endpoints import make_reaction
+from saddlepath.inputs.files import is_smiles, read_inputs
+from saddlepath.inputs.formats import as_guess, read_one
+from saddlepath.inputs.options import ReadOptions
+from saddlepath.inputs.structure import Drawing, Structure, from_atoms
 from saddlepath.solver import Predictor, Solver
 from saddlepath_core.errors import InputError
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Result
 
 if TYPE_CHECKING:
+    from rdkit.Chem import Mol
+
     from saddlepath_registry.database import ReactionDatabase
 
 File = str | PathLike[str]
-Endpoint = Atoms | Sequence[Atoms] | File
-"""One structure, the molecules of a side where they stand, or an xyz file of one structure."""
+Molecule: TypeAlias = "Atoms | Mol | File"
+"""A string is a file, or SMILES."""
+Endpoint: TypeAlias = "Molecule | Sequence[Molecule]"
 
 
 def find_ts(
     reactant: Endpoint,
-    product: Endpoint,
+    product: "Endpoint | None" = None,
     *,
     charge: int | None = None,
     multiplicity: int | None = None,
     solvent: str | None = None,
+    temperature: float | None = None,
+    ts_guess: "Molecule | None" = None,
+    mapping: Literal["keep", "auto"] | None = None,
     name: str | None = None,
     db: "File | ReactionDatabase | None" = None,
     config: File | Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Result:
-    """Finds and verifies the transition state between two structures in one atom order.
+    """Finds and verifies the transition state between a reactant and a product.
 
-    `config` is a YAML file or a mapping, and further keywords override it: `path="idpp"`,
+    Each is SMILES, ASE `Atoms`, an RDKit molecule, a file, or a list of its molecules. A reaction
+    SMILES, or a file with both sides, is given alone.
+
+    `config` is a YAML file or a mapping, and further keywords override it: `conformers=10`,
     `potential={"method": "gfn1"}`. With `db`, the result is stored there, or taken from there if
     it was computed before.
 
     Bad input raises `InputError`. A search that finds nothing does not raise: read `status`.
     """
     started = process_time()
-    parsed = _config(config, settings)
-    reaction = _reaction(reactant, product, name, charge, multiplicity, parsed, solvent)
+    heat = {} if temperature is None else {"thermochemistry": {"temperature": temperature}}
+    parsed = _config(config, settings, heat)
+    stated = {"charge": charge, "multiplicity": multiplicity, "mapping": mapping}
+    reaction = _reaction(reactant, product, name, parsed, ts_guess, solvent=solvent, **stated)
     solver = Solver(parsed, started)
     solver.check(reaction)
     if db is None:
@@ -65,11 +80,12 @@ def find_ts(
 
 def predict_path(
     reactant: Endpoint,
-    product: Endpoint,
+    product: "Endpoint | None" = None,
     *,
     images: int = 51,
     charge: int | None = None,
     multiplicity: int | None = None,
+    mapping: Literal["keep", "auto"] | None = None,
     name: str | None = None,
     config: File | Mapping[str, Any] | None = None,
     **settings: Any,
@@ -80,40 +96,63 @@ def predict_path(
     arguments are those of `find_ts`.
     """
     parsed = _config(config, settings)
-    reaction = _reaction(reactant, product, name, charge, multiplicity, parsed)
+    reaction = _reaction(
+        reactant, product, name, parsed, charge=charge, multiplicity=multiplicity, mapping=mapping
+    )
     return Predictor(parsed, images).images(reaction)
 
 
-def _config(config: File | Mapping[str, Any] | None, settings: Mapping[str, Any]) -> Config:
+def _config(config: File | Mapping[str, Any] | None, *settings: Mapping[str, Any]) -> Config:
     if isinstance(config, Mapping):
-        return load_config(None, [config, settings])
-    return load_config(config, [settings])
+        return load_config(None, [config, *settings])
+    return load_config(config, settings)
 
 
 def _reaction(
     reactant: Endpoint,
-    product: Endpoint,
+    product: "Endpoint | None",
     name: str | None,
-    charge: int | None,
-    multiplicity: int | None,
     config: Config,
-    solvent: str | None = None,
+    guess: object = None,
+    **stated: Any,
 ) -> Reaction:
+    if stated["mapping"] not in (None, "keep", "auto"):
+        raise InputError(f"mapping is 'keep' or 'auto', not {stated['mapping']!r}")
     limit = config.limits.max_atoms
-    options = ReadOptions(
-        max_atoms=limit, charge=charge, multiplicity=multiplicity, solvent=solvent
-    )
+    options = ReadOptions(max_atoms=limit, **stated)
+    if guess is not None:
+        options = replace(options, guess=as_guess(_molecule(guess, "guess", limit)))
+    name = None if name is None else str(name)
+    if product is None:
+        if not isinstance(reactant, str | PathLike):
+            raise InputError("the product is missing. Give it, or one reaction SMILES")
+        found = read_inputs([reactant], options, name)
+        if not isinstance(found, Reaction):
+            raise InputError(f"{reactant}: it holds {len(found)} reactions. Give one")
+        return found
     sides = _side(reactant, "reactant", limit), _side(product, "product", limit)
-    return make_reaction("reaction" if name is None else str(name), *sides, options)
+    files = any(
+        isinstance(side, list | tuple) and any(isinstance(each, str | PathLike) for each in side)
+        for side in (reactant, product)
+    )
+    return make_reaction(name or "reaction", *sides, options, apart=files)
 
 
-def _side(endpoint: Endpoint, role: str, max_atoms: int) -> list[Structure]:
-    if isinstance(endpoint, str | PathLike):
-        frames = read_frames(Path(endpoint), max_atoms)
-        structure = next(frames).structure()
-        if next(frames, None):
-            raise InputError(f"{endpoint}: it holds several structures. Give one as the {role}")
-        return [structure]
-    if isinstance(endpoint, Sequence) and endpoint:
-        return [from_atoms(each, f"{role} molecule {i}") for i, each in enumerate(endpoint, 1)]
-    return [from_atoms(endpoint, role)]
+def _side(endpoint: Endpoint, role: str, max_atoms: int) -> list[Structure | Drawing]:
+    if isinstance(endpoint, Sequence) and not isinstance(endpoint, str) and endpoint:
+        numbered = enumerate(endpoint, 1)
+        return [_molecule(each, f"{role} molecule {i}", max_atoms) for i, each in numbered]
+    return [_molecule(endpoint, role, max_atoms)]
+
+
+def _molecule(given: object, role: str, max_atoms: int) -> Structure | Drawing:
+    if isinstance(given, str) and is_smiles(given):
+        return Drawing(role, given)
+    if isinstance(given, str | PathLike):
+        return read_one(Path(given), max_atoms, role)
+    # Whoever holds an RDKit molecule has loaded RDKit.
+    if (rdkit := sys.modules.get("rdkit.Chem")) and isinstance(given, rdkit.Mol):
+        from saddlepath.inputs.molfiles import from_rdkit
+
+        return from_rdkit(given, role, max_atoms)
+    return from_atoms(given, role)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from saddlepath.inputs.files import Refusal
+from saddlepath.inputs.batch import Refusal
 from saddlepath.solver import Solver
 from saddlepath.workers import Workers
 from saddlepath_core.reaction import Reaction, System

@@ -1,39 +1,64 @@
-"""The CSV that gives each reaction its split and its labels."""
+"""CSV as spreadsheets save it."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from saddlepath_core.errors import InputError
 
-_LABEL_UNITS = ("_kcal", "_kj", "_ev")
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    """By their headings, which are in lower case."""
+    surplus: bool = False
+    """Whether it has text beyond the last heading."""
+
+
+def find_rows(
+    lines: Iterator[str], is_header: Callable[[Sequence[str]], bool], path: Path
+) -> Iterator[Row] | None:
+    """The rows that are not empty, or None if no line is the header. A title may stand above it."""
+    for start, line in enumerate(lines, start=1):
+        delimiter = max(",;\t", key=line.count)
+        header = [
+            cell.lower() for _, cells in _cells(iter([line]), delimiter, path) for cell in cells
+        ]
+        if is_header(header):
+            return (
+                Row(start + line, dict(zip(header, cells, strict=False)), any(cells[len(header) :]))
+                for line, cells in _cells(lines, delimiter, path, strict=True)
+                if any(cells) and [cell.lower() for cell in cells] != header
+            )
+    return None
+
+
+def _cells(
+    lines: Iterator[str], delimiter: str, path: Path, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Unless `strict`, a quote that is never closed swallows the rows after it."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{path}: cannot read this table: {error}. Check its quotes") from None
 
 
 def read_table(path: Path, key: str) -> dict[str, dict[str, str]]:
-    """Rows by their value in the column `key`. Headers are in lower case."""
+    """Rows by their value in the column `key`."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: cannot read this table: {error}") from None
-    for start, line in enumerate(lines):  # a title may stand above the header
-        delimiter = max(",;\t", key=line.count)
-        header = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter))]
-        if key in header:
-            body = csv.reader(lines[start + 1 :], delimiter=delimiter)
-            break
-    else:
+    if (found := find_rows(iter(lines), lambda header: key in header, path)) is None:
         raise InputError(f"{path}: no column is headed {key!r}")
 
     rows: dict[str, dict[str, str]] = {}
-    for cells in body:
-        row = {column: cell.strip() for column, cell in zip(header, cells, strict=False)}
-        if name := row.get(key):
+    for row in found:
+        if name := row.cells.get(key):
             if name in rows:
                 raise InputError(f"{path}: {name!r} has two rows; keep one")
-            rows[name] = row
+            rows[name] = row.cells
     return rows
-
-
-def labels(row: Mapping[str, str]) -> dict[str, float]:
-    """The values whose key ends in an energy unit."""
-    return {key: float(text) for key, text in row.items() if text and key.endswith(_LABEL_UNITS)}

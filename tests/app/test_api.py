@@ -62,7 +62,7 @@ def test_predict_path(ends):
 def test_bad_arguments(ends, examples, function):
     with pytest.raises(saddlepath.InputError, match="unknown config key 'multiplicty'"):
         function(*ends, multiplicty=1)
-    with pytest.raises(saddlepath.InputError, match="product: expected ASE Atoms, got ndarray"):
+    with pytest.raises(saddlepath.InputError, match="product: expected Atoms, .* got ndarray"):
         function(ends[0], ends[1].positions)
     with pytest.raises(saddlepath.InputError, match="several structures"):
         function(examples / "batch.extxyz", ends[1])

@@ -32,14 +32,21 @@ def config_options(command: Command) -> Command:
 
 
 def input_options(command: Command) -> Command:
-    """Adds `inputs`, `charge`, `multiplicity`, `solvent`, `name` and `bohr`."""
+    """Adds `inputs`, `charge`, `multiplicity`, `solvent`, `name`, `bohr` and `mapping`."""
     for decorate in (
+        click.option(
+            "--mapping",
+            type=click.Choice(["keep", "auto"]),
+            help="Keep the input's atom numbering, or map the atoms for the fewest bond changes.",
+        ),
         click.option("--bohr", is_flag=True, help="The coordinates are in Bohr, not Å."),
-        click.option("--name", help="Name a single reaction; by default after its files."),
+        click.option("--name", help="Name a single reaction; by default after its input."),
         solvent_option,
         click.option("--multiplicity", type=int, help="2S + 1; by default the lowest."),
-        click.option("--charge", type=int, help="The total charge; by default 0."),
-        click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path)),
+        click.option(
+            "--charge", type=int, help="The total charge; by default as the input has it, or 0."
+        ),
+        click.argument("inputs", nargs=-1, required=True),
     ):
         command = decorate(command)
     return command

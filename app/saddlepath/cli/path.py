@@ -1,7 +1,7 @@
 """`saddlepath path`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from saddlepath.cli.reactions import progress_bar, read_arguments
 from saddlepath_core.errors import SaddlepathError
 
 if TYPE_CHECKING:
-    from saddlepath.inputs.files import Batch
+    from saddlepath.inputs.batch import Batch
     from saddlepath.solver import Predictor
     from saddlepath_core.reaction import Reaction
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def path(images: int, output: Path | None, **arguments: Any) -> None:
     """Predict reaction paths, with no energy calls.
 
-    INPUTS are as for `run`. The endpoints are used as given, unrelaxed. Each frame carries
+    INPUTS are as for `run`. The endpoints are not relaxed. Each frame carries
     reaction=NAME and t, from 0 at the reactant to 1 at the product.
     """
     config, reactions = read_arguments(**arguments)
@@ -41,7 +41,7 @@ def path(images: int, output: Path | None, **arguments: Any) -> None:
     from saddlepath_core.reaction import Reaction
 
     if output:
-        check_output(output, keep=arguments["inputs"])
+        check_output(output, keep=_files(arguments["inputs"]))
     predictor = Predictor(config, images)
     skipped: list[str] = []
     chunks = (
@@ -59,6 +59,16 @@ def path(images: int, output: Path | None, **arguments: Any) -> None:
         sys.exit(EXIT_NO_ANSWER)
 
 
+def _files(inputs: Sequence[str]) -> Iterator[Path]:
+    """Those that the arguments may name."""
+    from saddlepath.inputs.files import is_smiles
+    from saddlepath.inputs.pairs import files_of_side
+
+    for text in inputs:
+        if not is_smiles(text):
+            yield from files_of_side(text)
+
+
 def _frames(predictor: "Predictor", reaction: "Reaction") -> str:
     from saddlepath.report.xyz import format_frame
 
@@ -69,7 +79,7 @@ def _frames(predictor: "Predictor", reaction: "Reaction") -> str:
 
 
 def _batch_frames(predictor: "Predictor", batch: "Batch", skipped: list[str]) -> Iterator[str]:
-    from saddlepath.inputs.files import Refusal
+    from saddlepath.inputs.batch import Refusal
 
     with progress_bar(len(batch)) as bar:
         for item in batch:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
     from saddlepath.config import Config
-    from saddlepath.inputs.files import Batch
+    from saddlepath.inputs.batch import Batch
     from saddlepath_core.reaction import Reaction
 
 _LOG_INTERVAL = 30.0  # s between updates of the bar when it goes to a log file
@@ -19,10 +19,11 @@ _LOG_INTERVAL = 30.0  # s between updates of the bar when it goes to a log file
 
 def read_arguments(
     *,
-    inputs: Sequence[Path],
+    inputs: Sequence[str],
     name: str | None,
     config_file: Path | None,
     overrides: Sequence[str | Mapping[str, Any]],
+    ts_guess: Path | None = None,
     **stated: Any,
 ) -> tuple["Config", "Reaction | Batch"]:
     """Takes what `input_options` and `config_options` add. Call it before numpy is imported."""
@@ -30,11 +31,14 @@ def read_arguments(
 
     from saddlepath.cli.plugins import warn_of_broken_plugins
     from saddlepath.config import load_config
-    from saddlepath.inputs.endpoints import ReadOptions
     from saddlepath.inputs.files import read_inputs
+    from saddlepath.inputs.formats import as_guess, read_one
+    from saddlepath.inputs.options import ReadOptions
 
     config = load_config(config_file, overrides)
-    options = ReadOptions(max_atoms=config.limits.max_atoms, **stated)
+    limit = config.limits.max_atoms
+    guess = as_guess(read_one(ts_guess, limit, "guess")) if ts_guess else None
+    options = ReadOptions(max_atoms=limit, guess=guess, **stated)
     reactions = read_inputs(inputs, options, name)
     warn_of_broken_plugins()
     return config, reactions

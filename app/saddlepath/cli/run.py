@@ -21,7 +21,7 @@ from saddlepath.report.units import UNITS, Unit
 
 if TYPE_CHECKING:
     from saddlepath.driver import Driver
-    from saddlepath.inputs.files import Batch
+    from saddlepath.inputs.batch import Batch
     from saddlepath_core.reaction import Reaction
 
 _REUSED = "taken from the database, not computed again (--retry repeats those without an answer)"
@@ -29,6 +29,13 @@ _REUSED = "taken from the database, not computed again (--retry repeats those wi
 
 @click.command()
 @input_options
+@click.option(
+    "--ts-guess",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A structure to start the search from, in any atom order.",
+)
+@click.option("--conformers", type=int, help="Try this many conformers of the TS.")
+@click.option("--temperature", type=float, help="In K, for free energies and rates.")
 @config_options
 @database_option
 @click.option("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes for a batch.")
@@ -37,6 +44,8 @@ _REUSED = "taken from the database, not computed again (--retry repeats those wi
 @units_option
 def run(
     db: Path,
+    conformers: int | None,
+    temperature: float | None,
     jobs: int | None,
     retry: bool,
     as_json: bool,
@@ -46,13 +55,21 @@ def run(
 ) -> None:
     """Find and verify transition states, and store them.
 
-    INPUTS are a reactant and a product as two xyz files, one xyz file with both, or extxyz
-    batches whose frames carry reaction=NAME role=reactant|product.
+    \b
+    INPUTS are one of:
+      'C=CC=C.C=C>>C1=CCCCC1'     a reaction SMILES, in quotes
+      reactant.xyz product.xyz    also sdf, mol, pdb, Gaussian and ORCA files
+      a.xyz + b.xyz product.xyz   the molecules of a side in separate files
+      both.xyz                    two frames: the reactant and the product
+      reactions.csv               a batch; also a .smi list, extxyz or a folder
 
     Exits with 0 if every reaction got an answer, 1 if one is unverified or failed, and 2 for bad
     input or options.
     """
-    flags = {"jobs": jobs} if jobs else {}
+    given = {"jobs": jobs, "conformers": conformers}
+    flags: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    if temperature is not None:
+        flags["thermochemistry"] = {"temperature": temperature}
     config, reactions = read_arguments(overrides=(*overrides, flags), **arguments)
 
     from saddlepath.driver import Driver

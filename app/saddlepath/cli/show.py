@@ -85,7 +85,7 @@ def _at_temperature(run: "Run", temperature: float) -> "Run":
 
 
 def _find(database: "ReactionDatabase", which: str) -> "Run":
-    from saddlepath.inputs.endpoints import printable
+    from saddlepath.inputs.wording import printable
 
     ids = database.ids(printable(which))
     if re.fullmatch("[1-9][0-9]{0,14}", which):

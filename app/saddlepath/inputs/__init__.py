@@ -1,1 +1,1 @@
-"""From what users have, files or ASE `Atoms`, to a checked `Reaction`."""
+"""From what users have, be it SMILES, files, ASE `Atoms` or RDKit molecules, to a `Reaction`."""

@@ -1,46 +1,108 @@
 """Two sides become a `Reaction`, or are refused."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from ase.data import chemical_symbols
 
+from saddlepath.inputs.guess import fit_guess
 from saddlepath.inputs.options import ReadOptions
+from saddlepath.inputs.order import order_notes, settle_order
+from saddlepath.inputs.placement import join, renumbered, stated_molecules, untangled
 from saddlepath.inputs.state import Side, settle_state
-from saddlepath.inputs.structure import Structure, check_geometry, too_many_atoms
+from saddlepath.inputs.structure import (
+    Drawing,
+    Structure,
+    check_atoms,
+    check_clashes,
+    too_many_atoms,
+)
+from saddlepath.inputs.wording import check_formulas, printable
+from saddlepath.mapping.graph import Graph
 from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.alignment import align
 from saddlepath_core.geometry.bonds import bond_matrix
-from saddlepath_core.reaction import Reaction, label
+from saddlepath_core.reaction import Reaction
 from saddlepath_core.solvents import solvent_name
 from saddlepath_core.units import ANGSTROM_PER_BOHR
 
 _SAME_POSITION = 0.02  # Å; twice what a file with two decimals can be off by
 
 
-def make_reaction(name: str, reactant: Side, product: Side, options: ReadOptions) -> Reaction:
-    """Each side is one structure, or its molecules, which stay where they are."""
-    sides = [_checked(side, options) for side in (reactant, product)]
-    start, end = (_joined(side) for side in sides)
+def make_reaction(
+    name: str,
+    reactant: Sequence[Structure | Drawing],
+    product: Sequence[Structure | Drawing],
+    options: ReadOptions,
+    *,
+    one_file: bool = False,
+    apart: bool = False,
+) -> Reaction:
+    """Each side is one structure, or its molecules.
+
+    Within `one_file`, a matching atom order is meant. Molecules to be set `apart` come from
+    separate files, so that where they stand means nothing.
+    """
+    drawings = [each for each in (*reactant, *product) if isinstance(each, Drawing)]
+    if len(drawings) == len(reactant) + len(product):
+        return _from_drawings(name, drawings[: len(reactant)], drawings[len(reactant) :], options)
+    if drawings:
+        raise InputError(
+            f"{drawings[0].source}: it has no 3D coordinates, and the rest of the reaction has. "
+            "Give every molecule in 3D, or none"
+        )
+    sides = [
+        _checked([each for each in side if isinstance(each, Structure)], options)
+        for side in (reactant, product)
+    ]
+    start, end = (join(side, apart) for side in sides)
     _check_units(start, end)
     try:
-        _check_same_atoms(start, end)
-        if np.abs(align(end.positions, start.positions) - start.positions).max() < _SAME_POSITION:
-            raise InputError("the reactant and the product are the same structure. Give two")
-        system, notes = settle_state(sides, options.charge, options.multiplicity)
+        check_formulas(start.numbers, end.numbers)
+        system, state_notes = settle_state(sides, options.charge, options.multiplicity)
+        before, after = (Graph.from_positions(s.numbers, s.positions) for s in (start, end))
+        split = any(len(side) > 1 for side in sides)
+        found = settle_order(before, after, options.mapping, one_file=one_file, split=split)
+        (order, *others), guess, notes = found.orders, None, []
+        if options.guess:
+            order, guess, notes = fit_guess(
+                before, after, found.orders, options.guess, options.bohr
+            )
+            others = []
+        positions = end.positions[order]
+        if np.abs(align(positions, start.positions) - start.positions).max() < _SAME_POSITION:
+            raise InputError(
+                "the reactant and the product are the same structure. Give two; for an identity "
+                "reaction, keep each atom in its place and give --mapping keep"
+            )
     except InputError as error:
         sources = " and ".join(dict.fromkeys((start.source, end.source)))
         raise InputError(f"{sources}: {error}") from None
-    system = replace(system, solvent=solvent_name(options.solvent))
     unread = (note for side in sides for structure in side for note in structure.notes)
-    notes = (*dict.fromkeys(unread), *notes)
-    return Reaction(printable(name), system, start.positions, end.positions, notes)
+    places = np.argsort(order)
+    return Reaction(
+        printable(name),
+        replace(system, solvent=solvent_name(options.solvent)),
+        start.positions,
+        positions,
+        (*dict.fromkeys(unread), *order_notes(found, order), *notes, *state_notes),
+        other_mappings=tuple(places[other] for other in others),
+        fragments=(stated_molecules(start), renumbered(stated_molecules(end), places)),
+        guess=guess,
+    )
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that it stays one harmless line."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+def _from_drawings(
+    name: str, reactant: Sequence[Drawing], product: Sequence[Drawing], options: ReadOptions
+) -> Reaction:
+    from saddlepath.inputs.smiles import read_smiles
+
+    text = ">>".join(".".join(each.smiles for each in side) for side in (reactant, product))
+    sources = " and ".join(dict.fromkeys(each.source for each in (*reactant, *product)))
+    try:
+        return read_smiles(text, name, options)
+    except InputError as error:
+        raise InputError(f"{sources}, read as {error}") from None
 
 
 def _checked(side: Side, options: ReadOptions) -> Side:
@@ -50,22 +112,11 @@ def _checked(side: Side, options: ReadOptions) -> Side:
     if options.bohr:
         side = [replace(each, positions=each.positions * ANGSTROM_PER_BOHR) for each in side]
     for structure in side:
-        check_geometry(structure, options.bohr)
+        check_atoms(structure)
+    side = [untangled(structure) for structure in side]
+    for structure in side:
+        check_clashes(structure, options.bohr)
     return side
-
-
-def _joined(side: Side) -> Structure:
-    numbers = np.concatenate([structure.numbers for structure in side])
-    positions = np.concatenate([structure.positions for structure in side])
-    owner = np.repeat(np.arange(len(side)), [len(structure.numbers) for structure in side])
-    across = bond_matrix(numbers, positions) & (owner[:, None] < owner)
-    if across.any():
-        first, second = owner[np.argwhere(across)[0]]
-        raise InputError(
-            f"{side[first].source} and {side[second].source}: these molecules of one side overlap. "
-            "Place them side by side, facing each other as they react"
-        )
-    return Structure(side[0].source, numbers, positions)
 
 
 def _check_units(*sides: Structure) -> None:
@@ -78,26 +129,3 @@ def _check_units(*sides: Structure) -> None:
                 f"{side.source}: no two atoms are bonded, so the coordinates seem to be in Bohr. "
                 "Give --bohr if both sides are, or convert them to Å"
             )
-
-
-def _check_same_atoms(reactant: Structure, product: Structure) -> None:
-    before, after = (
-        Counter(chemical_symbols[number] for number in side.numbers) for side in (reactant, product)
-    )
-    if before != after:
-        changes = ", ".join(
-            f"{after[symbol] - before[symbol]:+d} {symbol}"
-            for symbol in sorted(before | after)
-            if after[symbol] != before[symbol]
-        )
-        raise InputError(
-            f"the reactant is {reactant.formula} but the product is {product.formula} ({changes}). "
-            "Give both sides the same atoms, with any by-product"
-        )
-    if (swapped := np.flatnonzero(reactant.numbers != product.numbers)).size:
-        atom = swapped[0]
-        raise InputError(
-            f"the atoms are in different orders: the reactant has {label(reactant.numbers, atom)} "
-            f"where the product has {label(product.numbers, atom)}. Reorder the product so that "
-            "each atom keeps its place"
-        )

@@ -1,105 +1,50 @@
-"""What a list of files means: one reaction, or a batch."""
+"""What the arguments of a command mean: one reaction, or a batch."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, islice
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from os import PathLike
 from pathlib import Path
 
-from saddlepath.inputs.endpoints import ReadOptions, make_reaction, printable
-from saddlepath.inputs.xyz import Frame, read_frames
+from saddlepath.inputs.batch import Batch, Entry, Refusal, Source, source_of
+from saddlepath.inputs.folders import folder_source
+from saddlepath.inputs.formats import (
+    OTHER_THAN_XYZ,
+    STRUCTURES,
+    check_file,
+    read_structures,
+    stem,
+    suffix,
+)
+from saddlepath.inputs.frames import LAYOUTS, ROLES, marked_frames, role
+from saddlepath.inputs.options import ReadOptions
+from saddlepath.inputs.pairs import files_of_side, from_one_file, from_two_sides
+from saddlepath.inputs.tables import TABLES, table_source
+from saddlepath.inputs.wording import printable, shortened
+from saddlepath.inputs.xyz import read_frames
 from saddlepath_core.errors import InputError
 from saddlepath_core.reaction import Reaction
 
-_ROLES = ("reactant", "product")
-_LAYOUTS = (
-    "Give two files with one structure each, one file with both, or a batch whose frames carry "
-    "reaction=NAME role=reactant or role=product"
-)
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """A reaction of a batch that cannot be run."""
-
-    name: str
-    reason: str
-
-
-class Batch:
-    """The reactions of extxyz files, read as they are needed.
-
-    The files are scanned once at the start, which finds a damaged file before any work and tells
-    when a reaction's last frame has come.
-    """
-
-    def __init__(self, paths: Sequence[Path], options: ReadOptions) -> None:
-        self._options = options
-        self._frame_counts = [
-            (path, Counter(name for name, _ in self._endpoints(path))) for path in paths
-        ]
-        for path, counts in self._frame_counts:
-            if not counts:
-                raise InputError(f"{path}: no frame is marked as an endpoint. {_LAYOUTS}")
-
-    def __len__(self) -> int:
-        return sum(len(counts) for _, counts in self._frame_counts)
-
-    def __iter__(self) -> Iterator[Reaction | Refusal]:
-        for path, counts in self._frame_counts:
-            waiting: defaultdict[str, list[Frame]] = defaultdict(list)
-            for name, frame in self._endpoints(path):
-                waiting[name].append(frame)
-                if len(waiting[name]) == counts[name]:
-                    try:
-                        yield self._reaction(name, waiting.pop(name))
-                    except InputError as error:
-                        yield Refusal(printable(name), printable(str(error)))
-
-    def _endpoints(self, path: Path) -> Iterator[tuple[str, Frame]]:
-        for frame in read_frames(path, self._options.max_atoms):
-            if _role(frame) in _ROLES:
-                yield frame.info.get("reaction") or _stem(path), frame
-            elif not _role(frame):
-                raise InputError(f"{path}: the frame at line {frame.line} has no role. {_LAYOUTS}")
-
-    def _reaction(self, name: str, frames: list[Frame]) -> Reaction:
-        runs = [(role, list(group)) for role, group in groupby(frames, _role)]
-        if len(runs) != len(_ROLES):
-            problem = (
-                f"has only a {runs[0][0]}. Add its other side"
-                if len(runs) == 1
-                else "alternates between reactant and product. Give each reaction its own name"
-            )
-            raise InputError(f"{frames[0].path}: the reaction {name!r} {problem}")
-        reactant, product = ([frame.structure() for frame in dict(runs)[role]] for role in _ROLES)
-        return make_reaction(name, reactant, product, self._options)
+_LIKE_SMILES = re.compile(r"(\[[^][]+\]|Cl|Br|[BCNOPSFIbcnops0-9().=#%/\\-])+")
 
 
 def read_inputs(
-    paths: Sequence[Path], options: ReadOptions, name: str | None = None
+    arguments: Sequence[str | PathLike[str]], options: ReadOptions, name: str | None = None
 ) -> Reaction | Batch:
     """One reaction, whose faults raise `InputError`, or a batch of at least two."""
-    for path in paths:
-        if not path.is_file():
-            problem = "this is not a plain file" if path.exists() else "there is no such file"
-            raise InputError(f"{path}: {problem}. Give xyz or extxyz files")
-    heads = [list(islice(read_frames(path, options.max_atoms), 3)) for path in paths]
-    shape = [len(frames) for frames in heads]
-    if shape == [1, 1] or (shape == [2] and not any(_role(frame) in _ROLES for frame in heads[0])):
-        reactant, product = ([frame.structure()] for frames in heads for frame in frames)
-        return make_reaction(name or "_to_".join(map(_stem, paths)), reactant, product, options)
-    for path, frames in zip(paths, heads, strict=True):
-        if not any(_role(frame) for frame in frames):
-            for frame in frames:
-                frame.structure()  # a damaged frame is the likelier cause
-            held = ("one structure", "two structures", "more than two structures")[len(frames) - 1]
-            raise InputError(f"{path}: it holds {held}. {_LAYOUTS}")
-
-    batch = Batch(paths, options)
+    items = _items([os.fspath(argument) for argument in arguments])
+    sides = [item for item in items if isinstance(item, list) and _is_side(item, options)]
+    if len(sides) == len(items) == 2:
+        name = name or "_to_".join("+".join(map(stem, side)) for side in sides)
+        return from_two_sides(name, sides[0], sides[1], options)
+    batch = Batch([_source(item, options) for item in items])
     if len(batch) > 1:
-        if name is not None:
-            raise InputError(f"--name is for one reaction, and this batch has {len(batch)}")
+        for option, value in (("--name", name), ("--ts-guess", options.guess)):
+            if value is not None:
+                raise InputError(f"{option} is for one reaction, and this batch has {len(batch)}")
         return batch
     (only,) = batch
     if isinstance(only, Refusal):
@@ -107,9 +52,64 @@ def read_inputs(
     return replace(only, name=printable(name)) if name else only
 
 
-def _role(frame: Frame) -> str:
-    return frame.info.get("role", "").lower()
+def is_smiles(text: str) -> bool:
+    """Whether it is better taken for SMILES than for a file that is missing."""
+    if os.path.lexists(text) or suffix(Path(text)) in (*STRUCTURES, *TABLES):
+        return False
+    return ">" in text or bool(_LIKE_SMILES.fullmatch(text))
 
 
-def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+def _items(arguments: Sequence[str]) -> list[str | list[Path]]:
+    """Reaction SMILES, and paths, of which those that + joins are one item."""
+    items: list[str | list[Path]] = []
+    for before, text in zip(["", *arguments], arguments, strict=False):
+        if text == "+":
+            continue
+        if is_smiles(text):
+            if ">" not in text:
+                raise InputError(
+                    f"{shortened(text)}: there is no such file, and it is no whole reaction. Write "
+                    "SMILES as 'REACTANTS>>PRODUCTS', in quotes, or the shell takes >> for itself"
+                )
+            items.append(text)
+        elif before == "+" and items and isinstance(items[-1], list):
+            items[-1] += files_of_side(text)
+        else:
+            items.append(files_of_side(text))
+    if not items or "+" in (arguments[0], arguments[-1]):
+        raise InputError("a + stands between the files of one side, as in a.xyz + b.xyz ab.xyz")
+    return items
+
+
+def _is_side(paths: list[Path], options: ReadOptions) -> bool:
+    """Whether it is a single structure, or molecules that + joins."""
+    path = paths[0]
+    if len(paths) == 1 and os.path.isdir(path):  # noqa: PTH112 - it takes a name that is too long
+        return False
+    check_file(path)
+    if len(paths) > 1 or suffix(path) in TABLES:
+        return len(paths) > 1
+    if suffix(path) in OTHER_THAN_XYZ:
+        return len(list(islice(read_structures(path, options.max_atoms), 2))) == 1
+    frames = list(islice(read_frames(path, options.max_atoms), 2))
+    return len(frames) == 1
+
+
+def _source(item: str | list[Path], options: ReadOptions) -> Source:
+    if isinstance(item, str):
+        from saddlepath.inputs.smiles import read_smiles
+
+        return source_of([Entry(item, partial(read_smiles, item, None, options))])
+    path, *others = item
+    if others:
+        raise InputError(f"{path}: + joins the molecules of one side. {LAYOUTS}")
+    if path.is_dir():
+        return folder_source(path, options)
+    if suffix(path) in TABLES:
+        return table_source(path, options)
+    if suffix(path) not in OTHER_THAN_XYZ:
+        roles = [role(frame) for frame in islice(read_frames(path, options.max_atoms), 3)]
+        if set(roles) & set(ROLES) or (any(roles) and len(roles) > 2):
+            return marked_frames(path, options)
+    reaction = from_one_file(stem(path), path, options)  # now, as a stray file spoils the command
+    return source_of([Entry(reaction.name, lambda: reaction)])

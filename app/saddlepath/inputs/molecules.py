@@ -33,13 +33,16 @@ def parse_smiles(text: str, max_atoms: int) -> Chem.Mol:
         molecule = Chem.MolFromSmiles(text, parameters) if legible else None
         if molecule is None:
             raise InputError("it is not valid SMILES. Check its brackets, rings and symbols")
-        molecule = checked(molecule, max_atoms)
+        check_labels(molecule, max_atoms)
+        molecule = sanitised(molecule)
         Chem.AssignStereochemistry(molecule, cleanIt=True, force=True)
-    return with_hydrogens(molecule, max_atoms)
+    molecule = Chem.AddHs(molecule)
+    check_labels(molecule, max_atoms)
+    return molecule
 
 
-def checked(molecule: Chem.Mol, max_atoms: int) -> Chem.Mol:
-    """A sanitised copy of a molecule that names every atom."""
+def check_labels(molecule: Chem.Mol, max_atoms: int) -> None:
+    """Refuses atoms that are too many, or are not plain elements."""
     if molecule.GetNumAtoms() > max_atoms:
         raise InputError(too_many_atoms(molecule.GetNumAtoms(), max_atoms))
     for atom in molecule.GetAtoms():
@@ -47,6 +50,9 @@ def checked(molecule: Chem.Mol, max_atoms: int) -> Chem.Mol:
             raise InputError("it has a wildcard or an R group. Write out every atom")
         if atom.GetIsotope():
             raise InputError("it has isotopes, and natural masses are used. Remove the labels")
+
+
+def sanitised(molecule: Chem.Mol) -> Chem.Mol:
     molecule = Chem.Mol(molecule)
     try:
         with rdBase.BlockLogs():
@@ -56,13 +62,6 @@ def checked(molecule: Chem.Mol, max_atoms: int) -> Chem.Mol:
             f"RDKit, counting atoms from 0, says: {' '.join(str(error).split())}. Check the "
             "charges and hydrogens, as in [NH4+] and [nH]"
         ) from None
-    return molecule
-
-
-def with_hydrogens(molecule: Chem.Mol, max_atoms: int) -> Chem.Mol:
-    molecule = Chem.AddHs(molecule, addCoords=bool(molecule.GetNumConformers()))
-    if molecule.GetNumAtoms() > max_atoms:
-        raise InputError(too_many_atoms(molecule.GetNumAtoms(), max_atoms))
     return molecule
 
 

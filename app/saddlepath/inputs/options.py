@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from saddlepath.inputs.structure import Structure
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -13,3 +15,5 @@ class ReadOptions:
     bohr: bool = False
     mapping: Literal["keep", "auto"] | None = None
     """Whether the input's own numbering is the mapping. By default, unless that is in doubt."""
+    guess: Structure | None = None
+    """At the TS, in any atom order."""

@@ -5,11 +5,12 @@ import re
 import numpy as np
 from rdkit import Chem
 
+from saddlepath.inputs.guess import fit_guess
 from saddlepath.inputs.molecules import parse_smiles, to_graph
 from saddlepath.inputs.options import ReadOptions
 from saddlepath.inputs.radicals import settle_radicals
 from saddlepath.inputs.wording import check_formulas, mapping_notes, printable, shortened
-from saddlepath.mapping.graph import UNMAPPED, Graph, count_changes, stereo_changes
+from saddlepath.mapping.graph import UNMAPPED, Graph, count_changes, inversions, twists
 from saddlepath.mapping.search import find_mappings
 from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import InputError
@@ -49,8 +50,14 @@ def _reaction(text: str, name: str, options: ReadOptions) -> Reaction:
     check_formulas(before.numbers, after.numbers)
     given = _given(before, after, *labels)
     found = find_mappings(before, after, given) if (given == UNMAPPED).any() else None
-    order, *others = found.orders if found else (given,)
-    unchanged = not (count_changes(before, after, order) or stereo_changes(before, after, order))
+    orders = found.orders if found else (given,)
+    (order, *others), guess = orders, None
+    if options.guess:
+        order, guess, guess_notes = fit_guess(before, after, orders, options.guess, options.bohr)
+        others, notes = [], notes + guess_notes
+    unchanged = not any(
+        count(before, after, order) for count in (count_changes, inversions, twists)
+    )
     if unchanged and not (_POLYHEDRAL.search(text) and texts[0] != texts[1]):
         raise InputError(
             "the reactant and the product are the same. For an identity reaction, number the "
@@ -67,7 +74,7 @@ def _reaction(text: str, name: str, options: ReadOptions) -> Reaction:
         notes.append(f"the map numbers have gaps, so the atoms were renumbered: {smiles}")
     ties = tuple(np.argsort(order)[other] for other in others)
     return Reaction(
-        name, system, NOT_BUILT, NOT_BUILT, (*notes, *spin_notes), smiles, ties, fragments
+        name, system, NOT_BUILT, NOT_BUILT, (*notes, *spin_notes), smiles, ties, fragments, guess
     )
 
 

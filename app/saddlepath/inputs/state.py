@@ -20,10 +20,16 @@ def settle_state(
 
     Where a side is several structures, each states its own molecule's charge and spin.
     """
-    charges = _agreed("charge", charge, [_charges(side) for side in sides], sides)
-    spins = _agreed("multiplicity", multiplicity, [_multiplicities(s) for s in sides], sides)
-    numbers = np.concatenate([structure.numbers for structure in sides[0]])
+    # A molecule with no stated charge is neutral, unless a total is stated.
+    whole = [all(structure.charge is not None for structure in side) for side in sides]
+    sums = [
+        _charges(side) if complete or (charge is None and not any(whole)) else set()
+        for side, complete in zip(sides, whole, strict=True)
+    ]
+    charges = _agreed("charge", charge, sums, sides)
     total = min(charges or {0})
+    spins = _agreed("multiplicity", multiplicity, [_multiplicities(s, total) for s in sides], sides)
+    numbers = np.concatenate([structure.numbers for structure in sides[0]])
     system = System(numbers, total, min(spins or {_lowest_multiplicity(numbers, total)}))
 
     notes = []
@@ -63,12 +69,15 @@ def _charges(side: Side) -> set[int]:
     return {sum(stated)} if stated else set()
 
 
-def _multiplicities(side: Side) -> set[int]:
+def _multiplicities(side: Side, charge: int) -> set[int]:
     if all(structure.multiplicity is None for structure in side):
         return set()
     spins = []
+    unplaced = charge - sum(molecule.charge or 0 for molecule in side)
     for molecule in side:
         own = molecule.multiplicity
+        if own is None and molecule.charge is None and unplaced:
+            return set()  # its electrons cannot be counted
         if own is None:
             own = _lowest_multiplicity(molecule.numbers, molecule.charge or 0)
         if own < 1:

@@ -9,7 +9,7 @@ from ase.data import atomic_masses
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import InputError
 from saddlepath_core.geometry.bonds import covalent_lengths, distances
-from saddlepath_core.reaction import label
+from saddlepath_core.reaction import Fragment, label
 
 PERIODIC = "it has a periodic cell, and saddlepath takes molecules only. Remove the cell"
 _FARTHEST = 1e5  # Å; beyond it, rounding spoils bond lengths
@@ -29,16 +29,28 @@ class Structure:
     charge: int | None = None
     multiplicity: int | None = None
     notes: tuple[str, ...] = ()
+    fragments: tuple[Fragment, ...] = ()
+    """The formal charges of its molecules, where its source has bonds."""
 
     @property
     def formula(self) -> str:
         return str(Atoms(self.numbers).get_chemical_formula())
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """Molecules that came with bonds but with no positions in space."""
+
+    source: str
+    smiles: str
+
+
 def from_atoms(atoms: object, source: str) -> Structure:
     """Charge and spin come from `info`, else from the initial charges and magnetic moments."""
     if not isinstance(atoms, Atoms):
-        raise InputError(f"{source}: expected ASE Atoms, got {type(atoms).__name__}")
+        raise InputError(
+            f"{source}: expected Atoms, a Mol, SMILES or a file, got {type(atoms).__name__}"
+        )
     try:
         if atoms.pbc.any():
             raise InputError(PERIODIC)
@@ -86,8 +98,7 @@ def too_many_atoms(count: int, limit: int) -> str:
     return f"{count} atoms are over the limit of {limit}. Raise it with --set max_atoms={count}"
 
 
-def check_geometry(structure: Structure, bohr: bool) -> None:
-    """Refuses positions that no molecule has."""
+def check_atoms(structure: Structure) -> None:
     numbers, positions = structure.numbers, structure.positions
     if not len(numbers):
         raise InputError(f"{structure.source}: it has no atoms")
@@ -98,7 +109,10 @@ def check_geometry(structure: Structure, bohr: bool) -> None:
             f"{structure.source}: {label(numbers, wild[0])} is at {positions[wild[0]].tolist()}. "
             f"Coordinates must be finite and under {_FARTHEST:g} Å"
         )
-    lengths = distances(positions)
+
+
+def check_clashes(structure: Structure, bohr: bool) -> None:
+    numbers, lengths = structure.numbers, distances(structure.positions)
     if (clashes := np.argwhere(np.triu(lengths < _CLOSEST * covalent_lengths(numbers), 1))).size:
         first, second = clashes[0]
         remedy = "If the coordinates are in Å, drop --bohr" if bohr else "Remove or move one"

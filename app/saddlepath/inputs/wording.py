@@ -25,7 +25,7 @@ def shortened(text: str) -> str:
     return printable(text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 3]}...")
 
 
-def check_formulas(reactant: Indices, product: Indices) -> None:
+def check_formulas(reactant: Indices, product: Indices, what: str = "the product") -> None:
     before, after = (Counter(chemical_symbols[z] for z in side) for side in (reactant, product))
     if before != after:
         changes = ", ".join(
@@ -35,8 +35,8 @@ def check_formulas(reactant: Indices, product: Indices) -> None:
         )
         first, second = (Atoms(side).get_chemical_formula() for side in (reactant, product))
         raise InputError(
-            f"the reactant is {first} but the product is {second} ({changes}). "
-            "Give both sides the same atoms, with any by-product"
+            f"the reactant is {first} but {what} is {second} ({changes}). "
+            "Give both the same atoms, with any by-product"
         )
 
 

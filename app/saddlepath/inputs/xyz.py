@@ -91,14 +91,14 @@ class Frame:
 
 def read_frames(path: Path, max_atoms: int) -> Iterator[Frame]:
     """A frame ends at the next atom count, so that a wrong count spoils that frame alone."""
-    lines = _lines(path)
+    lines = ((line, text.strip()) for line, text in read_lines(path))
     start = next(((line, text) for line, text in lines if text), None)
     if start is None:
         raise InputError(f"{path}: the file is empty")
     if not _COUNT.fullmatch(start[1]):
         raise InputError(
             f"{path}: line {start[0]} should be the number of atoms, not {start[1][:40]!r}. "
-            "Give an xyz or extxyz file, saved as UTF-8"
+            "Save it as UTF-8, with the suffix of its format"
         )
     while start is not None:
         first, count, start = start[0], int(start[1]), None
@@ -117,14 +117,14 @@ def read_frames(path: Path, max_atoms: int) -> Iterator[Frame]:
         yield Frame(path, first, comment, info, atoms, _flaw(count, found, max_atoms))
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
             for line, text in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), start=1):
                 if len(text) >= _LONGEST_LINE:
-                    raise InputError(f"{path}: line {line} is too long for an xyz file")
-                yield line, text.strip()
+                    raise InputError(f"{path}: line {line} is too long")
+                yield line, text
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read this file: {cause}") from None

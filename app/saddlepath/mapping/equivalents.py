@@ -29,7 +29,7 @@ def renumberings(
     centres = spectator_centres(reactant, product, order)
     complete_at = np.argsort(sequence)[centres].max(axis=1)
 
-    before, after = np.arange(count)[None].copy(), np.arange(count)[None].copy()
+    before, after = np.arange(count)[None], np.arange(count)[None]
     mismatch = np.zeros(1)
     for step, atom in enumerate(sequence):
         placed = sequence[:step]
@@ -38,7 +38,13 @@ def renumberings(
                 _candidates(hops[side], alike[side], images, atom, placed)
                 for side, images in enumerate((before, after))
             )
-            if not reacting[atom]:  # around a placed reaction centre, both sides have one symmetry
+            # Without positions, nothing tells the hydrogens of one atom apart.
+            any_will_do = reactant.positions is None and product.positions is None
+            any_will_do &= reactant.numbers[atom] == 1
+            if any_will_do:
+                fits_there &= fits_there.cumsum(axis=1) == 1
+            # Once the reacting atoms are placed, both sides are left with the same symmetries.
+            if any_will_do or not reacting[atom]:
                 fits_here &= fits_here.cumsum(axis=1) == 1
             parent, first, second = np.nonzero(fits_here[:, :, None] & fits_there[:, None])
             if not len(parent):  # the colours took unlike atoms for equivalent ones

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import rustworkx
 
 from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.geometry.bonds import bond_matrix, distances
@@ -45,8 +44,16 @@ class Graph:
     @cached_property
     def hops(self) -> Indices:
         """The fewest bonds between two atoms."""
+        import rustworkx  # most structures come in order, and never get here
+
         graph = rustworkx.PyGraph.from_adjacency_matrix(self.bonds.astype(float))
         return rustworkx.distance_matrix(graph, null_value=APART).astype(int)
+
+    def reordered(self, order: Indices) -> "Graph":
+        pairs = np.ix_(order, order)
+        positions = None if self.positions is None else self.positions[order]
+        matrices = self.orders[pairs], self.nearness[pairs]
+        return Graph(self.numbers[order], *matrices, self.turns[pairs], positions)
 
     def hand(self, rows: Indices) -> Indices:
         """±1 for each row of (centre, its four neighbours), or 0 where nothing is known."""
@@ -72,14 +79,18 @@ def fewest_conceivable(reactant: Graph, product: Graph) -> int:
     ends = 0
     for element in elements:
         before, after = (
-            np.sort(side.orders[side.numbers == element].astype(bool) @ kinds, axis=0)
+            np.sort(side.bonds[side.numbers == element] @ _members(side, elements), axis=0)
             for side in (reactant, product)
-            for kinds in [(side.numbers[:, None] == elements).astype(int)]
         )
         ends += int(np.abs(before - after).sum())
     bound = (ends + 1) // 2
     # Bonds made less bonds broken is fixed, and with it the parity of their sum.
     return bound + (bound + int(reactant.bonds.sum() - product.bonds.sum()) // 2) % 2
+
+
+def _members(side: Graph, elements: Indices) -> Indices:
+    members: Indices = (side.numbers[:, None] == elements).astype(int)
+    return members
 
 
 def spectator_centres(reactant: Graph, product: Graph, order: Indices) -> Indices:
@@ -89,12 +100,15 @@ def spectator_centres(reactant: Graph, product: Graph, order: Indices) -> Indice
     return np.array(rows, int).reshape(-1, 5)
 
 
-def stereo_changes(reactant: Graph, product: Graph, order: Indices) -> int:
-    """Spectator centres that turn inside out, and pairs that go from cis to trans or back."""
+def inversions(reactant: Graph, product: Graph, order: Indices) -> int:
+    """The spectator centres that turn inside out."""
     centres = spectator_centres(reactant, product, order)
-    inverted = reactant.hand(centres) * product.hand(order[centres]) < 0
-    turned = reactant.nearness * product.nearness[np.ix_(order, order)] < 0
-    return int(inverted.sum() + np.triu(turned).sum())
+    return int((reactant.hand(centres) * product.hand(order[centres]) < 0).sum())
+
+
+def twists(reactant: Graph, product: Graph, order: Indices) -> int:
+    """The pairs that SMILES has cis on one side and trans on the other."""
+    return int(np.triu(reactant.nearness * product.nearness[np.ix_(order, order)] < 0).sum())
 
 
 def colours(kinds: Indices, relations: Indices) -> Indices:

@@ -9,11 +9,14 @@ from scipy.sparse import coo_array
 
 from saddlepath.mapping.skeleton import Skeleton
 from saddlepath_core.arrays import Indices, Mask
+from saddlepath_core.errors import InputError
 
 _MOST_NODES = 200  # of branch and bound; unlike a time limit, it gives every machine one answer
+_PATIENCE = 20.0  # s; only large molecules that have little in common come near it
 
 
 def solve(reactant: Skeleton, product: Skeleton, most: int) -> tuple[Indices, bool]:
+    """As `skeleton.cheapest`."""
     allowed = reactant.kinds[:, None] == product.kinds
     atom, image = np.nonzero(allowed)
     constraints, size = _constraints(reactant.bonds, product.bonds, allowed)
@@ -24,24 +27,31 @@ def solve(reactant: Skeleton, product: Skeleton, most: int) -> tuple[Indices, bo
 
     orders: list[Indices] = []
     proved = False
-    while len(orders) < most:
+    while not orders or (proved and len(orders) < most):
         found = milp(
             objective,
             constraints=constraints,
             integrality=integrality,
             bounds=Bounds(0, 1),
-            options={"node_limit": _MOST_NODES, "presolve": False},
+            options={"node_limit": _MOST_NODES, "time_limit": _PATIENCE, "presolve": False},
         )
         if found.x is None:
             break
         chosen = found.x[: len(atom)] > 0.5
         if not orders:
             proved = found.status == 0
-            constraints.append(LinearConstraint(objective, ub=found.fun + 0.5))
+            # With no slack here, the relaxation soon shows that no tie is left.
+            constraints.append(LinearConstraint(objective, ub=round(found.fun)))
         orders.append(image[chosen])
+        # A tie must pair two classes of atoms that this order does not, or symmetry would do.
         fresh = np.zeros(size)
         fresh[: len(atom)] = ~np.isin(pairings, pairings[chosen])
         constraints.append(LinearConstraint(fresh, lb=1))
+    if not orders:
+        raise InputError(
+            "the two sides have too little in common to be mapped. Check that they are one "
+            "reaction, and number the atoms yourself"
+        )
     return np.array(orders), proved
 
 

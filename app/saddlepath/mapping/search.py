@@ -7,22 +7,20 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from saddlepath.mapping.equivalents import renumberings
 from saddlepath.mapping.graph import (
     APART,
     UNMAPPED,
     Graph,
     colours,
     count_changes,
-    stereo_changes,
 )
+from saddlepath.mapping.ranking import candidates
 from saddlepath.mapping.skeleton import Skeleton, cheapest, cost
 from saddlepath_core.arrays import Indices
 
 MOST_TIES = 4  # each costs a search for its TS
 _MOST_RANKED = 24  # ties that are compared, to choose those
 _MOST_HYDROGEN_ORDERS = 720  # all those of six moving hydrogens
-_PERICYCLIC = 3.0  # ranks a six-membered cyclic shift before a four-membered one
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +32,23 @@ class Mappings:
     """Whether no mapping has fewer."""
     left_out: int = 0
     """Ties that were found, beyond those in `orders`."""
+    kept: bool = False
+    """Whether it is the user's own, so that no other was looked for."""
 
 
 def find_mappings(reactant: Graph, product: Graph, given: Indices | None = None) -> Mappings:
     """Both sides have one formula. `given` is a mapping to complete, `UNMAPPED` where open."""
     given = np.full(len(reactant.numbers), UNMAPPED) if given is None else given
     ties = fewest_changes(reactant, product, given)
-    ranked = []
-    for tie in ties.orders[:_MOST_RANKED]:
-        orders, mismatch = renumberings(reactant, product, tie, given)
-        conflicts = stereo_changes(reactant, product, orders[0])
-        effort = mismatch[0] if reactant.positions is not None else _effort(reactant, product, tie)
-        ranked.append((conflicts, effort, orders[0]))
-    ranked.sort(key=lambda entry: entry[:2])
-    # To invert a spectator centre or turn a double bond takes another step, so that is no tie.
-    best = [order for conflicts, _, order in ranked if conflicts == ranked[0][0]]
-    left_out = len(best[MOST_TIES:]) + len(ties.orders[_MOST_RANKED:])
-    return Mappings(tuple(best[:MOST_TIES]), ties.changes, ties.proved, left_out)
+    found = [candidates(reactant, product, tie, given) for tie in ties.orders[:_MOST_RANKED]]
+    firsts = sorted(((next(each), each) for each in found), key=lambda entry: entry[0][:2])
+    # To invert a spectator centre takes another step, so that is no tie.
+    firsts = [entry for entry in firsts if entry[0].inversions == firsts[0][0].inversions]
+    seconds = [second for _, rest in firsts[:MOST_TIES] for second in islice(rest, MOST_TIES)]
+    best = [first for first, _ in firsts] + sorted(seconds, key=lambda second: second.effort)
+    left_out = len(firsts[MOST_TIES:]) + len(ties.orders[_MOST_RANKED:])
+    orders = tuple(candidate.order for candidate in best[:MOST_TIES])
+    return Mappings(orders, ties.changes, ties.proved, left_out)
 
 
 def fewest_changes(
@@ -130,12 +128,3 @@ def _by_host(side: Graph, skeleton: Indices) -> defaultdict[tuple[int, ...], lis
             host = (molecules.setdefault(first, -1 - len(molecules)),)
         hosts[host].append(atom)
     return hosts
-
-
-def _effort(reactant: Graph, product: Graph, order: Indices) -> float:
-    """The summed change in bond orders, which is least for the likeliest of several ties."""
-    shift = product.orders[np.ix_(order, order)] - reactant.orders
-    involved = shift.any(axis=1)
-    if involved.sum() == 6 == np.abs(shift).sum() / 2 and not shift.sum(axis=1).any():
-        return _PERICYCLIC
-    return float(np.abs(shift).sum() / 2)

@@ -4,7 +4,8 @@ from ase import Atoms
 from ase.build import molecule
 from ase.constraints import FixAtoms
 
-from saddlepath.inputs.endpoints import ReadOptions, make_reaction
+from saddlepath.inputs.endpoints import make_reaction
+from saddlepath.inputs.options import ReadOptions
 from saddlepath.inputs.structure import from_atoms
 from saddlepath_core.errors import InputError
 from saddlepath_core.testing.samples import moved

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saddlepath.inputs.endpoints import ReadOptions
-from saddlepath.inputs.files import Refusal, read_inputs
+from saddlepath.inputs.batch import Refusal
+from saddlepath.inputs.files import read_inputs
+from saddlepath.inputs.options import ReadOptions
 from saddlepath.report.xyz import format_frame
 from saddlepath_core.errors import InputError
 

@@ -1,0 +1,77 @@
+"""Reads the structures of a file, in the format that its suffix names."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from saddlepath.inputs.structure import Drawing, Structure
+from saddlepath.inputs.xyz import read_frames, read_lines
+from saddlepath_core.errors import InputError
+
+_OUTPUTS = (".log", ".out")
+_MOLFILES = (".sdf", ".sd", ".mol")
+_GAUSSIAN_INPUTS = (".gjf", ".com", ".gau")
+OTHER_THAN_XYZ = (*_OUTPUTS, *_MOLFILES, ".pdb", *_GAUSSIAN_INPUTS, ".inp")
+# Of one structure in several formats, that with the earlier suffix is the better source.
+STRUCTURES = (".xyz", ".extxyz", *OTHER_THAN_XYZ)
+_MOST_LINES = 3_000_000  # the output of a long optimization has a tenth of that
+
+
+def suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def stem(path: Path) -> str:
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
+
+
+def check_file(path: Path) -> None:
+    try:
+        if path.is_file():
+            return
+        problem = "this is not a plain file" if path.exists() else "there is no such file"
+    except (OSError, ValueError):  # a name that is too long, or has a null in it
+        problem = "there is no such file"
+    raise InputError(f"{path}: {problem}. Check the name and the working folder")
+
+
+def read_structures(path: Path, max_atoms: int) -> Iterator[Structure | Drawing]:
+    """A file with an unknown suffix is taken for xyz. An output gives its last structure."""
+    check_file(path)
+    kind = suffix(path)
+    if kind not in OTHER_THAN_XYZ:
+        yield from (frame.structure() for frame in read_frames(path, max_atoms))
+        return
+    lines = [text for _, text in islice(read_lines(path), _MOST_LINES)]
+    if len(lines) == _MOST_LINES:
+        raise InputError(f"{path}: it is too long. Save the structure alone, as xyz")
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{path}: the file is empty")
+    text = "".join(lines)
+    if kind in (*_MOLFILES, ".pdb"):
+        from saddlepath.inputs import molfiles
+
+        read = molfiles.read_pdb if kind == ".pdb" else molfiles.read_molfile
+        yield from read(text, str(path), max_atoms)
+    else:
+        from saddlepath.inputs import programs
+
+        if kind in _OUTPUTS:
+            yield programs.read_output(text, path)
+        elif kind == ".inp":
+            yield programs.read_orca_input(text, path, max_atoms)
+        else:
+            yield programs.read_gaussian_input(text, path)
+
+
+def read_one(path: Path, max_atoms: int, role: str) -> Structure | Drawing:
+    found = list(islice(read_structures(path, max_atoms), 2))
+    if len(found) > 1:
+        raise InputError(f"{path}: it holds several structures. Give one as the {role}")
+    return found[0]
+
+
+def as_guess(guess: Structure | Drawing) -> Structure:
+    if isinstance(guess, Drawing):
+        raise InputError(f"{guess.source}: it has no 3D coordinates, which a guess at the TS needs")
+    return guess

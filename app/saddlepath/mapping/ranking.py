@@ -1,0 +1,114 @@
+"""Which of the mappings that tie are likeliest to be the reaction that is meant."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from saddlepath.mapping.equivalents import renumberings
+from saddlepath.mapping.graph import Graph, changed, colours, inversions, twists
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.geometry.alignment import rmsd
+from saddlepath_core.geometry.docking import in_contact
+
+_PERICYCLIC = 3.0  # ranks a six-membered cyclic shift before a four-membered one
+_PER_SQUARE_ANGSTROM = 0.01  # weighs motion against nearness, which cannot tell mirror images apart
+_CLOSE_SECOND = 1.25  # times the best numbering's effort; the IRC's own is seldom beyond it
+_MIRRORED = 1e-3  # relative; efforts so close belong to mirror images of one path
+
+
+class Candidate(NamedTuple):
+    inversions: int
+    """Of centres that keep their bonds."""
+    effort: float
+    order: Indices
+
+
+def candidates(
+    reactant: Graph, product: Graph, tie: Indices, given: Indices
+) -> Iterator[Candidate]:
+    """The best numbering of one reaction's equivalent atoms, then those with another TS."""
+    orders, mismatch = renumberings(reactant, product, tie, given)
+    fewest = inversions(reactant, product, orders[0])
+    if reactant.positions is None:
+        found = _by_stated_stereochemistry(reactant, product, orders)
+    else:
+        found = _by_geometry(reactant, product, orders, mismatch)
+    for effort, order in found:
+        if inversions(reactant, product, order) <= fewest:
+            yield Candidate(fewest, effort, order)
+
+
+def _by_stated_stereochemistry(
+    reactant: Graph, product: Graph, orders: Indices
+) -> Iterator[tuple[float, Indices]]:
+    """The two ends of a molecule may be alike but for R and S, or E and Z."""
+    stated = any(side.turns.any() or side.nearness.any() for side in (reactant, product))
+    before, after = _descriptors(reactant), _descriptors(product)
+    seen = set()
+    for order in orders if stated else orders[:1]:
+        pairs = np.ix_(order, order)
+        relations = 2 * reactant.bonds + product.bonds[pairs]
+        relations = 9 * relations + (3 * reactant.nearness + product.nearness[pairs]).astype(int)
+        kinds = 9 * reactant.numbers + 3 * before + after[order]
+        if (key := tuple(np.sort(colours(kinds, relations)))) not in seen:
+            seen.add(key)
+            turned = twists(reactant, product, order)
+            yield _bond_order_changes(reactant, product, order) + turned, order
+
+
+def _descriptors(side: Graph) -> Indices:
+    """±1 for each stereocentre, as R and S are, but with the neighbours ranked by a hash."""
+    descriptors, ranks = np.zeros(len(side.numbers), int), colours(side.numbers, side.hops)
+    for centre in np.flatnonzero(side.turns.any(axis=1)):
+        around = np.flatnonzero(side.bonds[centre])
+        if len(set(ranks[around])) == len(around):
+            descriptors[centre] = side.hand(np.r_[centre, around[np.argsort(ranks[around])]])
+    return descriptors
+
+
+def _bond_order_changes(reactant: Graph, product: Graph, order: Indices) -> float:
+    shift = product.orders[np.ix_(order, order)] - reactant.orders
+    total = float(np.abs(shift).sum() / 2)
+    cyclic = shift.any(axis=1).sum() == total == 6 and not shift.sum(axis=1).any()
+    return _PERICYCLIC if cyclic else total
+
+
+def _by_geometry(
+    reactant: Graph, product: Graph, orders: Indices, mismatch: Array
+) -> Iterator[tuple[float, Indices]]:
+    """The least motion first. Where molecules are not placed yet, only their shapes count."""
+    assert reactant.positions is not None and product.positions is not None
+    placed = in_contact(reactant.numbers, reactant.positions)
+    placed &= in_contact(product.numbers, product.positions)
+    motion = len(reactant.numbers) * rmsd(product.positions[orders], reactant.positions) ** 2
+    efforts = mismatch + placed * _PER_SQUARE_ANGSTROM * motion
+    seen, last = set(), -np.inf
+    for index in np.argsort(efforts, kind="stable"):
+        effort, order = float(efforts[index]), orders[index]
+        if effort > _CLOSE_SECOND * efforts.min():
+            return
+        if (course := steric_course(reactant, product, order)) not in seen:
+            seen.add(course)
+            if not placed or effort - last > _MIRRORED * effort or len(seen) == 1:
+                last = effort
+                yield effort, order
+
+
+def steric_course(reactant: Graph, product: Graph, order: Indices) -> Hashable:
+    """Tells retention from inversion, and one face, twist or diastereotopic atom from the other.
+
+    Each is an odd permutation of some atom's neighbours, whereas turning a methyl is an even one.
+    """
+    pairs = changed(reactant, product, order)
+    reacting, degree = pairs.any(axis=1), reactant.bonds.sum(axis=1)
+    involved = reacting | (reactant.bonds[reacting].any(axis=0) & (degree == 3))
+    course = []
+    for atom in np.flatnonzero(involved & (reactant.numbers > 1)):
+        kept = np.flatnonzero(reactant.bonds[atom] & ~pairs[atom])
+        lost = np.flatnonzero(reactant.bonds[atom] & pairs[atom])
+        gained = np.flatnonzero(~reactant.bonds[atom] & pairs[atom])
+        lists = np.r_[kept, lost], order[np.r_[kept, gained]]
+        swaps = sum(np.triu(each[:, None] > each).sum() for each in lists)
+        course.append((atom, order[atom], swaps % 2 if len(kept) > 1 else 0))
+    return tuple(course)
