@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from saddlepath_core.hooks import Plugin, hookimpl
+from saddlepath_plugins.correctors.delta2.options import Delta2Options
 from saddlepath_plugins.datasets import catalogue as datasets
 from saddlepath_plugins.interpolators.options import ChainOptions
 from saddlepath_plugins.metrics import catalogue as metrics
@@ -67,6 +68,16 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         factory="saddlepath_plugins.path_models.pairnet.model:PairNet",
         options=PairNetOptions,
         trainer="saddlepath_plugins.path_models.pairnet.trainer:PairNetTrainer",
+        install="pip install torch",
+    )
+    yield Plugin(
+        api=1,
+        kind="corrector",
+        name="delta2",
+        summary="High-level barriers from low-level critical points, with an uncertainty.",
+        factory="saddlepath_plugins.correctors.delta2.model:Delta2",
+        options=Delta2Options,
+        trainer="saddlepath_plugins.correctors.delta2.trainer:Delta2Trainer",
         install="pip install torch",
     )
     yield from mepin.PLUGINS

@@ -14,12 +14,13 @@ from saddlepath_registry.spelling import unknown_name
 COMMANDS = {
     "run": "Find and verify transition states.",
     "path": "Predict reaction paths, with no energy calls.",
+    "correct": "Lift critical points that you already have to a higher level.",
     "query": "List stored runs.",
     "show": "Show one stored run, or write its structures to files.",
     "plugins": "List the installed plugins and their options.",
-    "dataset": "Curate reactions for training.",
+    "dataset": "Build training data.",
     "train": "Train a model.",
-    "evaluate": "Compare path methods on reference reactions.",
+    "evaluate": "Score path methods or a corrector on reference reactions.",
 }
 EXIT_NO_ANSWER = 1
 EXIT_BAD_INPUT = 2

@@ -39,6 +39,15 @@ def source_options(command: Command) -> Command:
     return command
 
 
+def label_options(command: Command) -> Command:
+    """Adds `labels` and `solvent`."""
+    return click.option(
+        "--labels",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A CSV of high-level energies by reaction, in place of the source's own.",
+    )(solvent_option(command))
+
+
 def read_config(
     config_file: Path | None, overrides: tuple[str, ...], jobs: int | None
 ) -> tuple["Config", "Settings"]:

@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
-from saddlepath_core.errors import InputError, SaddlepathError
+import click
+
+from saddlepath.cli.options import Command
+from saddlepath_core.errors import InputError, MissingResourceError, SaddlepathError
 
 
 def check_output(path: Path, keep: Iterable[Path]) -> None:
@@ -13,6 +17,31 @@ def check_output(path: Path, keep: Iterable[Path]) -> None:
         raise InputError(f"{path}: this command reads that file. Write to another")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{path}: cannot write here. Create the folder, or choose another")
+
+
+def results_options(command: Command) -> Command:
+    """Adds `output` and `as_json`, for an evaluation."""
+    command = click.option(
+        "--json", "as_json", is_flag=True, help="Print results.json, not the table."
+    )(command)
+    return click.option(
+        "--output",
+        "-o",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="A folder for results.json and the plots.",
+    )(command)
+
+
+def check_plots(folder: Path | None, source: Path) -> None:
+    if folder:
+        check_output(folder, keep=[source])
+        if not find_spec("matplotlib"):
+            raise MissingResourceError("the plots need matplotlib: pip install matplotlib")
+
+
+def write_results(folder: Path, results: str) -> None:
+    folder.mkdir(exist_ok=True)
+    write_output(folder / "results.json", [results, "\n"])
 
 
 def write_output(path: Path, chunks: Iterable[str]) -> None:

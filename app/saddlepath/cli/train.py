@@ -6,14 +6,17 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 from tqdm import tqdm
 
-from saddlepath.cli.options import config_options
+from saddlepath.cli.dataset import label_options
+from saddlepath.cli.options import Command, config_options
 from saddlepath.config import read_settings
+from saddlepath.learning.corrector.training import train_corrector
 from saddlepath.learning.training import train_path
 from saddlepath_core.errors import InputError, SaddlepathError
 from saddlepath_core.interfaces.training import Progress
@@ -26,28 +29,88 @@ def train() -> None:
     """Train a model."""
 
 
+def _training_options(default_output: str) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(
+            (
+                click.argument("sources", nargs=-1, required=True, type=click.Path(path_type=Path)),
+                click.option(
+                    "-o",
+                    "--output",
+                    type=_FILE,
+                    default=default_output,
+                    show_default=True,
+                    help="The weights to write. Their card and checkpoint lie beside them.",
+                ),
+                click.option(
+                    "--minutes", type=float, help="Fit what is left of the schedule into this time."
+                ),
+                click.option(
+                    "--jobs", type=click.IntRange(min=1), help="Worker processes for energy calls."
+                ),
+                click.option(
+                    "--device",
+                    default="auto",
+                    help="cpu, cuda, cuda:1...; by default CUDA if there is one.",
+                ),
+                click.option(
+                    "--fine-tune", "initial_weights", type=_FILE, help="Start from these weights."
+                ),
+                click.option(
+                    "--resume", is_flag=True, help="Go on from the checkpoint of a stopped run."
+                ),
+                click.option(
+                    "--overwrite", is_flag=True, help="Replace existing weights or a checkpoint."
+                ),
+                click.option(
+                    "--limit",
+                    type=click.IntRange(min=1),
+                    help="Train on the first N reactions only.",
+                ),
+                click.option(
+                    "--seed",
+                    type=click.IntRange(0, 2**32),
+                    default=0,
+                    help="Of all random choices.",
+                ),
+                config_options,
+            )
+        ):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 @train.command("path")
-@click.argument("sources", nargs=-1, required=True, type=click.Path(path_type=Path))
+@_training_options("path.safetensors")
+def path(**arguments: Any) -> None:
+    """Train a path model on the reactions in SOURCES, and print its validation scores as JSON.
+
+    The model is mepin unless --set path=NAME chooses another. Ctrl-C or SIGTERM saves a checkpoint
+    and the weights so far.
+    """
+    _train(train_path, **arguments)
+
+
+@train.command("corrector")
+@_training_options("corrector.safetensors")
 @click.option(
-    "-o",
-    "--output",
-    type=_FILE,
-    default="path.safetensors",
-    show_default=True,
-    help="The weights to write. Their card and checkpoint lie beside them.",
+    "--level", required=True, help="The labels' level of theory, as results will name it."
 )
-@click.option("--minutes", type=float, help="Fit what is left of the schedule into this time.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Worker processes for energy calls.")
-@click.option(
-    "--device", default="auto", help="cpu, cuda, cuda:1...; by default CUDA if there is one."
-)
-@click.option("--fine-tune", "initial_weights", type=_FILE, help="Start from these weights.")
-@click.option("--resume", is_flag=True, help="Go on from the checkpoint of a stopped run.")
-@click.option("--overwrite", is_flag=True, help="Replace existing weights or a checkpoint.")
-@click.option("--limit", type=click.IntRange(min=1), help="Train on the first N reactions only.")
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Of all random choices.")
-@config_options
-def path(
+@label_options
+def corrector(**arguments: Any) -> None:
+    """Train a corrector on SOURCES, and print its validation scores as JSON.
+
+    A source holds low-level critical points with high-level labels, as `saddlepath dataset
+    corrector` writes them, or is a reaction database. `--fine-tune gas` or `water` starts from
+    shipped weights. Ctrl-C or SIGTERM saves a checkpoint and the weights so far.
+    """
+    _train(partial(train_corrector, warn=partial(tqdm.write, file=sys.stderr)), **arguments)
+
+
+def _train(
+    function: Callable[..., Mapping[str, float]],
     sources: tuple[Path, ...],
     output: Path,
     minutes: float | None,
@@ -56,16 +119,11 @@ def path(
     overrides: tuple[str, ...],
     **choices: Any,
 ) -> None:
-    """Train a path model on the reactions in SOURCES, and print its validation scores as JSON.
-
-    The model is mepin unless --set path=NAME chooses another. Ctrl-C or SIGTERM saves a checkpoint
-    and the weights so far.
-    """
     if minutes is not None and not 0 < minutes < math.inf:
         raise InputError("--minutes must be positive")
     settings = read_settings(config_file, [*overrides, *([{"jobs": jobs}] if jobs else [])])
     with _progress_bar() as report, _stop_request() as stopped:
-        scores = train_path(
+        scores = function(
             sources, settings, output, minutes=minutes, report=report, stopped=stopped, **choices
         )
     click.echo(json.dumps(scores))

@@ -49,22 +49,28 @@ def read_entries(source: Path, splits: Collection[str], settings: Settings) -> I
     others: Counter[str] = Counter()
     found = False
     for entry in _layout(source, settings).read(source):
-        split = entry.split and _SPLIT_SYNONYMS.get(entry.split.lower(), entry.split.lower())
-        if split and split not in SPLITS:
-            raise InputError(
-                f"{source}: reaction {entry.name!r} has the split {entry.split!r}; "
-                f"use {', '.join(SPLITS)}"
-            )
+        split = (entry := known_split(entry, source)).split
         if splits and split not in splits:
             others[f"in {split}" if split else "with no split"] += 1
         else:
             found = True
-            yield replace(entry, split=split)
+            yield entry
     if not found and others:
         counts = ", ".join(f"{count} {where}" for where, count in others.items())
         raise InputError(f"{source}: no reaction is in {' or '.join(splits)}; it has {counts}")
     if not found:
         raise InputError(f"{source}: it holds no reactions")
+
+
+def known_split(entry: Entry, source: Path) -> Entry:
+    """The entry with its split under our name for it."""
+    split = entry.split and _SPLIT_SYNONYMS.get(entry.split.lower(), entry.split.lower())
+    if split and split not in SPLITS:
+        raise InputError(
+            f"{source}: reaction {entry.name!r} has the split {entry.split!r}; "
+            f"use {', '.join(SPLITS)}"
+        )
+    return replace(entry, split=split)
 
 
 def _layout(source: Path, settings: Settings) -> Dataset:
@@ -101,7 +107,7 @@ def to_record(entry: Entry) -> Record:
         change = distances(product) - distances(reactant)
         if np.vdot(distances(irc[-1]) - distances(irc[0]), change) < 0:
             irc = irc[::-1].copy()
-    reaction = Reaction(entry.name, _system(entry, template), reactant, product)
+    reaction = Reaction(entry.name, whole_system(entry, template), reactant, product)
     ts = entry.ts.positions if entry.ts else None
     return Record(reaction, ts, irc, entry.split, entry.labels)
 
@@ -143,7 +149,7 @@ def molecule_systems(side: Sequence[Atoms], whole: System) -> list[System]:
     ]
 
 
-def _system(entry: Entry, template: Atoms) -> System:
+def whole_system(entry: Entry, template: Atoms) -> System:
     """Charge and spin are the whole system's, so a side of several molecules cannot state them."""
     sides = (entry.reactant, entry.product)
     whole = [side[0] for side in sides if len(side) == 1] + [template]

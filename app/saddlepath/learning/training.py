@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from saddlepath.config import Settings, parse_config, select
+from saddlepath.config import Config, Settings, parse_config, select
 from saddlepath.learning.records import read_records
 from saddlepath_core.errors import InputError
 from saddlepath_core.interfaces.dataset import Record
@@ -35,23 +35,9 @@ def train_path(
     `job_fields` are those of `TrainingJob`. Its `minutes` include the time to read the data.
     """
     began = time.monotonic()
-    config = parse_config(
-        {key: settings[key] for key in settings if key not in ("path", "dataset")}
-    )
+    config = base_config(settings, "path")
     model = select(settings, "path", DEFAULT_MODEL)
-    job = TrainingJob(
-        train=(),
-        validation=(),
-        data=", ".join(source.name for source in sources),
-        potential=partial(_build, config.potential),
-        output=output,
-        **{"jobs": config.limits.jobs, **job_fields},
-    )
-    _check_files(job, overwrite)
-    catalogue = discover()
-    trainer: Trainer = catalogue.trainer(model.plugin)(
-        model.options, **catalogue.needs(model.plugin)
-    )
+    trainer, job = prepare_job(model, config, sources, output, overwrite, job_fields)
 
     records = [record for source in sources for record in read_records(source, settings=settings)]
     for reaction in (record.reaction for record in records if record.split != "test"):
@@ -62,6 +48,33 @@ def train_path(
     train, validation = split(records)
     minutes = job.minutes and job.minutes - (time.monotonic() - began) / 60
     return trainer.train(replace(job, train=train[:limit], validation=validation, minutes=minutes))
+
+
+def base_config(settings: Settings, kind: str) -> Config:
+    """Without the plugin that is trained, which need not have weights yet."""
+    return parse_config({key: settings[key] for key in settings if key not in (kind, "dataset")})
+
+
+def prepare_job(
+    model: Selection,
+    config: Config,
+    sources: Sequence[Path],
+    output: Path,
+    overwrite: bool,
+    job_fields: Mapping[str, Any],
+) -> tuple[Trainer[Any], TrainingJob[Any]]:
+    """The model's trainer, and a job that has no data yet."""
+    job: TrainingJob[Any] = TrainingJob(
+        train=(),
+        validation=(),
+        data=", ".join(source.name for source in sources),
+        potential=partial(_build, config.potential),
+        output=output,
+        **{"jobs": config.limits.jobs, **job_fields},
+    )
+    _check_files(job, overwrite)
+    catalogue = discover()
+    return catalogue.trainer(model.plugin)(model.options, **catalogue.needs(model.plugin)), job
 
 
 def split(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
@@ -80,7 +93,7 @@ def split(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
     )
 
 
-def _check_files(job: TrainingJob, overwrite: bool) -> None:
+def _check_files(job: TrainingJob[Any], overwrite: bool) -> None:
     """Refuses now what would otherwise fail, or be lost, hours later."""
     if job.output.suffix != ".safetensors":
         raise InputError(f"{job.output}: the name of a weights file ends in .safetensors")

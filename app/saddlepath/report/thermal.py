@@ -3,26 +3,30 @@
 from collections.abc import Iterator
 
 from saddlepath.report.units import Unit
-from saddlepath_core.result import Result, Thermochemistry
+from saddlepath_core.result import Corrected, Result, Thermochemistry
 
 _Line = tuple[str, str]
 
 
 def corrected_lines(result: Result, unit: Unit) -> Iterator[_Line]:
-    if (corrected := result.corrected) is None:
-        return
+    if result.corrected is not None:
+        molecules = len(result.reactant_molecules)
+        yield from correction_lines(result.corrected, result.thermochemistry, molecules, unit)
 
+
+def correction_lines(
+    corrected: Corrected, thermo: Thermochemistry | None, molecules: int, unit: Unit
+) -> Iterator[_Line]:
     def uncertain(kcal: float, sigma: float) -> str:
         return f"{unit.number(kcal)} ± {unit.number(sigma)} {unit.label}"
 
-    start, sigma = _start(result), corrected.sigma_kcal
+    start, sigma = _start(molecules), corrected.sigma_kcal
     yield "corrected to", f"{corrected.level}, as a learned estimate; ± is one σ"
     barrier = uncertain(corrected.barrier_0k_kcal, sigma)
     yield "barrier ΔE₀‡", f"{barrier} {start}, with zero-point energy"
     if corrected.enthalpy_kcal is not None and corrected.enthalpy_sigma_kcal is not None:
         enthalpy = uncertain(corrected.enthalpy_kcal, corrected.enthalpy_sigma_kcal)
         yield "enthalpy ΔH", f"{enthalpy} {start}, at 298.15 K"
-    thermo = result.thermochemistry
     if thermo and corrected.free_barrier_kcal is not None:
         free = uncertain(corrected.free_barrier_kcal, sigma)
         yield "free barrier ΔG‡", f"{free} {start}, {_conditions(thermo)}"
@@ -32,21 +36,21 @@ def corrected_lines(result: Result, unit: Unit) -> Iterator[_Line]:
 def thermochemistry_lines(result: Result, unit: Unit) -> Iterator[_Line]:
     if (thermo := result.thermochemistry) is None:
         return
+    start = _start(len(result.reactant_molecules))
     for label, kcal in (
         ("free barrier ΔG‡", thermo.free_barrier_kcal),
         ("free energy ΔG", thermo.free_energy_kcal),
     ):
         if kcal is not None:
-            yield label, f"{unit.number(kcal)} {unit.label} {_start(result)}, {_conditions(thermo)}"
+            yield label, f"{unit.number(kcal)} {unit.label} {start}, {_conditions(thermo)}"
     if result.corrected is None:
         rate = f"{thermo.rate:.1e} {thermo.rate_unit}, with tunnelling ×{thermo.tunnelling:.3g}"
         doubt = "; from uncorrected xTB, it can be off by a factor of a million"
         yield "rate constant", rate + doubt * ("xTB" in result.level.partition("//")[0])
 
 
-def _start(result: Result) -> str:
-    apart = len(result.reactant_molecules) > 1
-    return "from the molecules apart" if apart else "from the reactant"
+def _start(molecules: int) -> str:
+    return "from the molecules apart" if molecules > 1 else "from the reactant"
 
 
 def _conditions(thermo: Thermochemistry) -> str:

@@ -4,9 +4,35 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from saddlepath_core.interfaces.dataset import Record
+from saddlepath_core.interfaces.corrector import CriticalPoint, Quantity
 from saddlepath_core.interfaces.potential import Potential
+
+Item = TypeVar("Item")
+"""A `Record` for a path model, and an `Example` for a corrector."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A reaction's low-level critical points, and its high-level energies in eV.
+
+    Reactions that share a structure share the object.
+    """
+
+    name: str
+    reactants: tuple[CriticalPoint, ...]
+    saddle: CriticalPoint
+    products: tuple[CriticalPoint, ...]
+    level: str
+    quantity: Quantity
+    barrier: float
+    change: float | None
+    """From the reactants to the products, in the same quantity."""
+
+    @property
+    def points(self) -> tuple[CriticalPoint, ...]:
+        return (*self.reactants, self.saddle, *self.products)
 
 
 @dataclass(frozen=True)
@@ -21,11 +47,11 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingJob:
+class TrainingJob(Generic[Item]):
     """One run of training."""
 
-    train: Sequence[Record]
-    validation: Sequence[Record]
+    train: Sequence[Item]
+    validation: Sequence[Item]
     data: str
     """What the records are, in words, for the model's card."""
     potential: Callable[[], Potential]
@@ -44,6 +70,7 @@ class TrainingJob:
     """`cpu`, `cuda`, `cuda:1` and so on; `auto` is CUDA where there is one."""
     seed: int = 0
     report: Callable[[Progress], None] = lambda _: None
+    warn: Callable[[str], None] = lambda _: None
     stopped: Callable[[], bool] = lambda: False
     """Once true, the trainer writes its checkpoint and the weights so far, and returns."""
 
@@ -52,11 +79,11 @@ class TrainingJob:
         return self.output.with_suffix(".checkpoint.safetensors")
 
 
-class Trainer(ABC):
+class Trainer(ABC, Generic[Item]):
     """Named by `Plugin.trainer`, and built like the plugin itself: `callable(options, **needs)`."""
 
     @abstractmethod
-    def train(self, job: TrainingJob) -> Mapping[str, float]:
+    def train(self, job: TrainingJob[Item]) -> Mapping[str, float]:
         """Writes `job.output` and returns its validation scores.
 
         Raises `InputError` for records that lack what it needs, such as an IRC.

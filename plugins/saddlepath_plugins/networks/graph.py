@@ -47,11 +47,16 @@ class Graph:
 
     def collect(self, values: Tensor) -> Tensor:
         """Sums the edges' values onto their receivers."""
-        return values.new_zeros(self.atoms, *values.shape[1:]).index_add_(0, self.receivers, values)
+        return collect(values, self.receivers, self.atoms)
 
     @cached_property
     def for_dgl(self) -> Any:
         return _dgl().graph((self.senders, self.receivers), num_nodes=self.atoms)
+
+
+def collect(values: Tensor, indices: Tensor, count: int) -> Tensor:
+    """Sums each row onto the one of `count` rows that its index names."""
+    return values.new_zeros(count, *values.shape[1:]).index_add_(0, indices, values)
 
 
 def neighbour_sum(graph: Graph, values: Tensor, weights: Tensor) -> Tensor:

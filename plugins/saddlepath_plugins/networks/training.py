@@ -60,7 +60,7 @@ class TrainingRun(Generic[Network]):
 
     def __init__(
         self,
-        job: TrainingJob,
+        job: TrainingJob[Any],
         network: Network,
         *,
         steps: int,

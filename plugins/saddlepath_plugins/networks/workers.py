@@ -39,6 +39,10 @@ def _prepare(potential: Callable[[], Potential]) -> None:
     threadpool_limits(1)
 
 
+def worker_potential() -> Potential:
+    return _potential
+
+
 def evaluate(system: System, images: Array) -> tuple[Array, Array]:
     """Energies and gradients. An image that fails has the energy NaN and no gradient."""
     energies, gradients = np.full(len(images), np.nan), np.zeros_like(images)

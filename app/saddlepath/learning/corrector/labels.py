@@ -1,6 +1,6 @@
 """What a reaction's labels mean."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from saddlepath_core.errors import InputError
@@ -18,10 +18,8 @@ class Scheme(NamedTuple):
     """A field of `Energies`. The low level's thermal terms make up any difference."""
 
     def __str__(self) -> str:
-        return (
-            f"{self.barrier} as {_SYMBOLS[self.quantity]}‡ and {self.change} as "
-            + _SYMBOLS[self.change_quantity]
-        )
+        barrier, change = _SYMBOLS[self.quantity], _SYMBOLS[self.change_quantity]
+        return f"{self.barrier} as {barrier}‡ and {self.change} as {change}"
 
 
 _SYMBOLS = {"electronic": "ΔE", "zero_point": "ΔE₀", "enthalpy": "ΔH", "free": "ΔG"}
@@ -35,7 +33,7 @@ _SCHEMES = (
 )
 
 
-def choose_scheme(entries: list[Entry]) -> Scheme:
+def choose_scheme(entries: Sequence[Entry]) -> Scheme:
     keys = {key for entry in entries for key in entry.labels}
     for scheme in _SCHEMES:
         if scheme.barrier in keys and (scheme.change in keys or scheme.barrier != "barrier_kcal"):
@@ -52,7 +50,3 @@ def label_problem(entry: Entry, scheme: Scheme) -> str | None:
         if key in entry.unreadable:
             return f"its {key} is {entry.unreadable[key][:40]!r}, which is no number"
     return None if scheme.barrier in entry.labels else f"it has no {scheme.barrier}"
-
-
-def values(labels: Mapping[str, float], scheme: Scheme) -> tuple[float, float | None]:
-    return labels[scheme.barrier], labels.get(scheme.change)

@@ -35,11 +35,11 @@ _MAX_FORCE = 6.0  # eV/Å, the norm for one image; a clash says no more than a s
 _MAX_BARREN_STEPS = 20  # in a row, in which every energy call failed
 
 
-class MepinTrainer(Trainer):
+class MepinTrainer(Trainer[Record]):
     def __init__(self, options: MepinOptions, geodesic: Interpolator) -> None:
         self._options, self._geodesic = options, geodesic
 
-    def train(self, job: TrainingJob) -> dict[str, float]:
+    def train(self, job: TrainingJob[Record]) -> dict[str, float]:
         options = self._options.training
         potential = job.potential()
         for record in (*job.train, *job.validation):
@@ -80,7 +80,9 @@ class MepinTrainer(Trainer):
             steps.drain()
             return run.finish(Card(model=model.NAME, config=design.config(), data=data), validate)
 
-    def _begin(self, job: TrainingJob) -> tuple[Painn, model.Design, Domain, dict[str, Any] | None]:
+    def _begin(
+        self, job: TrainingJob[Record]
+    ) -> tuple[Painn, model.Design, Domain, dict[str, Any] | None]:
         """The network, what it has seen, and where its weights came from."""
         if given := job.initial_weights or self._options.weights:
             network, design, domain, weights = model.load(Path(given).expanduser())

@@ -14,6 +14,7 @@ from saddlepath_core.interfaces.potential import Domain
 from saddlepath_core.reaction import Reaction
 from saddlepath_plugins.interpolators.chain import fit_distances
 from saddlepath_plugins.interpolators.geodesic import coarse_geodesic
+from saddlepath_plugins.networks.backend import NumpyBackend
 from saddlepath_plugins.networks.direction import runs_backward
 from saddlepath_plugins.networks.domain import read_domain
 from saddlepath_plugins.networks.weights import Weights, load_weights
@@ -25,7 +26,6 @@ from saddlepath_plugins.path_models.pairnet.network import (
     layer_shapes,
     pair_indices,
 )
-from saddlepath_plugins.path_models.pairnet.numpy_backend import NumpyBackend
 from saddlepath_plugins.path_models.pairnet.options import PairNetOptions
 
 NAME = "pairnet"
@@ -50,7 +50,7 @@ def load(path: Path) -> tuple[Weights, int, int, Domain]:
 
 def _ready(path: Path) -> tuple[NumpyBackend, int, Domain, str]:
     weights, _, layers, domain = load(path)
-    return NumpyBackend(weights), layers, domain, weights.hash
+    return NumpyBackend(weights.tensors), layers, domain, weights.hash
 
 
 # Loading takes longer than predicting. A user's own file may change, so it is read each time.

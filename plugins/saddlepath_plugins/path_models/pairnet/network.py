@@ -6,42 +6,19 @@ a small molecule are a prefix of a large one's, and padding is a matter of slici
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Protocol
 
 import numpy as np
 
 from saddlepath_core.arrays import Indices
+from saddlepath_plugins.networks.backend import Backend, Tensor
 
 KNOTS = 15  # between the endpoints; the transition state is the middle one
 GUIDES = 5  # the reactant, three frames of a geodesic, and the product
-ELEMENTS = 119
 SOFTENING, STIFFENING = 5, 3  # rank-one terms of the Hessian
 _CENTRES = 12
 _FEATURES = GUIDES * (_CENTRES + 1) + 2 * (GUIDES - 1)
 _REACH = 4.0  # Å; messages fade beyond it, so that sums stay bounded in large molecules
 _NEIGHBOURS = 8.0  # about what such a sum counts
-
-Tensor = Any
-
-
-class Backend(Protocol):
-    """What differs between the two libraries."""
-
-    xp: Any
-    """The library itself."""
-
-    def linear(self, name: str, values: Tensor) -> Tensor: ...
-    def embed(self, numbers: Tensor) -> Tensor: ...
-    def normalise(self, values: Tensor) -> Tensor: ...
-    def silu(self, values: Tensor) -> Tensor: ...
-    def dropout(self, values: Tensor) -> Tensor: ...
-    def take(self, values: Tensor, indices: Tensor) -> Tensor:
-        """`values[:, indices]`."""
-
-    def dense(self, values: Tensor) -> Tensor:
-        """The same values, contiguous in memory."""
-
-    def constant(self, values: Any) -> Tensor: ...
 
 
 @dataclass(frozen=True, eq=False)

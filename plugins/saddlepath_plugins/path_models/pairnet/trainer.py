@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from saddlepath_core.errors import InputError
+from saddlepath_core.interfaces.dataset import Record
 from saddlepath_core.interfaces.potential import Domain
 from saddlepath_core.interfaces.training import Trainer, TrainingJob
 from saddlepath_plugins.networks.domain import describe_domain
+from saddlepath_plugins.networks.torch_backend import TorchBackend
 from saddlepath_plugins.networks.training import TrainingRun
 from saddlepath_plugins.networks.weights import Card
 from saddlepath_plugins.networks.workers import energy_workers
@@ -19,7 +19,6 @@ from saddlepath_plugins.path_models.pairnet.curvature import correction
 from saddlepath_plugins.path_models.pairnet.examples import Batch, Examples
 from saddlepath_plugins.path_models.pairnet.model import NAME, load
 from saddlepath_plugins.path_models.pairnet.network import (
-    ELEMENTS,
     KNOTS,
     Inputs,
     Outputs,
@@ -32,53 +31,22 @@ from saddlepath_plugins.path_models.pairnet.targets import PROBES
 _SHARES = {"distances": 1.0, "errors": 0.01, "hessian": 0.02}
 
 
-class Network(nn.ModuleDict):
-    """The weights, and torch's side of `network.Backend`."""
-
-    xp: Any = torch
-
+class Network(TorchBackend):
     def __init__(self, width: int, layers: int, dropout: float = 0.0) -> None:
-        shapes = layer_shapes(width, layers)
-        super().__init__({name: nn.Linear(*shape) for name, shape in shapes.items()})
-        self["element"] = nn.Embedding(ELEMENTS, width)
+        super().__init__(layer_shapes(width, layers), width, dropout)
         for weight in self["knots"].parameters():
             nn.init.zeros_(weight)
-        self._layers, self._dropout = layers, dropout
+        self._layers = layers
 
     def forward(self, inputs: Inputs) -> Outputs:
         return forward(self, inputs, self._layers)
 
-    def linear(self, name: str, values: Tensor) -> Tensor:
-        outputs: Tensor = self[name](values)
-        return outputs
 
-    def embed(self, numbers: Tensor) -> Tensor:
-        return self.linear("element", numbers)
-
-    def normalise(self, values: Tensor) -> Tensor:
-        return functional.rms_norm(values, values.shape[-1:], eps=1e-6)
-
-    def silu(self, values: Tensor) -> Tensor:
-        return functional.silu(values)
-
-    def dropout(self, values: Tensor) -> Tensor:
-        return functional.dropout(values, self._dropout, self.training)
-
-    def take(self, values: Tensor, indices: Tensor) -> Tensor:
-        return values.index_select(1, indices)
-
-    def dense(self, values: Tensor) -> Tensor:
-        return values.contiguous()
-
-    def constant(self, values: Any) -> Tensor:
-        return torch.from_numpy(values).to(next(self.parameters()).device, non_blocking=True)
-
-
-class PairNetTrainer(Trainer):
+class PairNetTrainer(Trainer[Record]):
     def __init__(self, options: PairNetOptions) -> None:
         self._options = options.training
 
-    def train(self, job: TrainingJob) -> Mapping[str, float]:
+    def train(self, job: TrainingJob[Record]) -> Mapping[str, float]:
         options = self._options
         for record in (*job.train, *job.validation):
             if record.ts is None or record.irc is None:

@@ -1,0 +1,134 @@
+"""Corrects critical points that the user already has."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from ase import Atoms
+
+from saddlepath.config import Config
+from saddlepath.inputs.endpoints import printable
+from saddlepath.inputs.structure import check_geometry
+from saddlepath.inputs.xyz import Frame, read_frames
+from saddlepath.learning.records import molecule_systems, whole_system
+from saddlepath.thermo.step import Species, Step, thermochemistry, with_rate
+from saddlepath.workflow.correct import check, correct
+from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
+from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
+from saddlepath_core.interfaces.dataset import Entry
+from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.result import Corrected, StationaryPoint, Thermochemistry
+from saddlepath_core.vibrations import measure_vibrations
+from saddlepath_registry.discovery import discover
+
+_ROLES = ("reactant_molecule", "ts", "product_molecule")
+_SOFT = 100.0  # cm⁻¹; a loosely converged rotor's imaginary mode stays under it
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """One reaction's frames, by role."""
+
+    name: str
+    frames: dict[str, list[Frame]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str
+    corrected: Corrected | None = None
+    reason: str | None = None
+    """Why there is no correction."""
+    thermochemistry: Thermochemistry | None = None
+    molecules: int = 0
+    """Of the reactant."""
+
+
+def read_points(paths: Sequence[Path], max_atoms: int) -> Iterator[Points]:
+    for path in paths:
+        reactions: dict[str, dict[str, list[Frame]]] = defaultdict(lambda: defaultdict(list))
+        for frame in read_frames(path, max_atoms):
+            if (role := frame.info.get("role", "").lower()) in _ROLES:
+                reactions[frame.info.get("reaction") or path.stem][role].append(frame)
+        if not reactions:
+            raise InputError(f"{path}: no frame carries role={' or role='.join(_ROLES)}")
+        yield from (Points(printable(name), dict(roles)) for name, roles in reactions.items())
+
+
+class PointCorrector:
+    def __init__(self, config: Config, solvent: str | None) -> None:
+        if config.corrector is None:
+            raise InputError("corrector=none leaves nothing to do")
+        self._potential: Potential = discover().build(config.potential)
+        self._corrector: Corrector = discover().build(config.corrector)
+        self._options, self._solvent = config.thermochemistry, solvent
+
+    def __call__(self, points: Points) -> Answer:
+        try:
+            return self.answer(points)
+        except SaddlepathError as error:
+            return Answer(points.name, reason=str(error))
+
+    def answer(self, points: Points) -> Answer:
+        """Raises `InputError` for bad frames. A corrector that declines gives a reason."""
+        step = self._read(points)
+        try:
+            check(step, self._potential, self._corrector)
+            step = Step(
+                [self._measured(each, saddle=False) for each in step.reactants],
+                self._measured(step.saddle, saddle=True),
+                [self._measured(each, saddle=False) for each in step.products],
+            )
+            corrected = correct(step, self._potential, self._corrector)
+        except UnsupportedError as error:
+            return Answer(points.name, reason=str(error))
+        thermo = self._options and thermochemistry(step, self._options)
+        if self._options:
+            corrected = with_rate(corrected, step, self._options)
+        return Answer(points.name, corrected, None, thermo, len(step.reactants))
+
+    def _read(self, points: Points) -> Step:
+        """Without energies yet."""
+        reactants, saddles, products = (
+            [_atoms(frame) for frame in points.frames.get(role, [])] for role in _ROLES
+        )
+        try:
+            if len(saddles) != 1 or not reactants:
+                raise InputError("give it one ts frame, and a reactant_molecule for each molecule")
+            whole = whole_system(Entry(points.name, tuple(reactants), (), saddles[0]), saddles[0])
+            before, (saddle,), after = (
+                [
+                    (system, StationaryPoint(atoms.positions, np.nan, np.nan))
+                    for system, atoms in zip(systems, side, strict=True)
+                ]
+                for side in (reactants, saddles, products)
+                for systems in [
+                    side and molecule_systems(side, replace(whole, solvent=self._solvent))
+                ]
+            )
+        except InputError as error:
+            raise InputError(f"reaction {points.name!r}: {error}") from None
+        return Step(before, saddle, after)
+
+    def _measured(self, species: Species, saddle: bool) -> Species:
+        system, positions = species[0], species[1].positions
+        point, _ = CriticalPoint(system, positions).evaluate(self._potential)
+        found = measure_vibrations(self._potential.surface(system), point)
+        plain = np.count_nonzero(found.wavenumbers < -_SOFT)
+        if plain > saddle or (saddle and not found.imaginary):
+            what = "its ts" if saddle else "one of its molecules"
+            raise UnsupportedError(f"{what} has {found.imaginary} imaginary modes")
+        mode = found.modes[0] if saddle else None
+        return system, StationaryPoint(
+            positions, point.energy, point.max_force, found.hessian, found.wavenumbers, mode
+        )
+
+
+def _atoms(frame: Frame) -> Atoms:
+    structure = frame.structure()
+    check_geometry(structure, bohr=False)
+    stated = {"charge": structure.charge, "multiplicity": structure.multiplicity}
+    info = {key: value for key, value in stated.items() if value is not None}
+    return Atoms(structure.numbers, structure.positions, info=info)

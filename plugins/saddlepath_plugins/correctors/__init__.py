@@ -1,0 +1,1 @@
+"""Correctors: a high-level energy from a low-level critical point."""

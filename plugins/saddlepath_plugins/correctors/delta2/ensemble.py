@@ -1,0 +1,86 @@
+"""The members of a Δ² model in torch, for training and for the paper's network."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from saddlepath_core.arrays import Array
+from saddlepath_plugins.correctors.delta2 import orbital_network, uncertainty
+from saddlepath_plugins.correctors.delta2.features import ATOM_FEATURES, PAIR_FEATURES, Features
+from saddlepath_plugins.correctors.delta2.orbital_network import Scales
+from saddlepath_plugins.correctors.delta2.paper_network import PaperNetwork, environments
+from saddlepath_plugins.correctors.delta2.shape import Shape
+from saddlepath_plugins.networks.backend import ELEMENTS
+from saddlepath_plugins.networks.torch_backend import TorchBackend
+from saddlepath_plugins.networks.weights import Tensors
+
+_CHUNK = 128  # structures in one pass of a prediction
+
+
+class Ensemble(nn.Module):
+    """Its buffers are all that is fitted outside the networks."""
+
+    atom_means: Tensor
+    atom_spreads: Tensor
+    pair_spreads: Tensor
+    per_molecule: Tensor
+    whitening: Tensor
+    error_weights: Tensor
+
+    def __init__(self, shape: Shape, dropout: float = 0.0, tensors: Tensors | None = None) -> None:
+        super().__init__()
+        self.shape = shape
+        self.members = nn.ModuleList(_member(shape, dropout) for _ in range(shape.members))
+        for name, size in {
+            "atom_means": (ELEMENTS, ATOM_FEATURES),
+            "atom_spreads": (ATOM_FEATURES,),
+            "pair_spreads": (PAIR_FEATURES,),
+            "per_molecule": (1,),
+            "whitening": (shape.members, 2 * shape.width, 2 * shape.width),
+            "error_weights": (uncertainty.TERMS,),
+        }.items():
+            self.register_buffer(name, torch.zeros(size))
+        if tensors is not None:
+            self.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
+
+    def forward(self, structures: Sequence[Features]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each member's corrections in eV and summed last layers, and a loss on the charges."""
+        device = self.atom_means.device
+        if self.shape.network == "paper":
+            around = environments(structures, device)
+            outputs = [member(around) for member in self.members]
+        else:
+            scales = Scales(*(self.get_buffer(name).cpu().numpy() for name in Scales._fields))
+            inputs = orbital_network.encode(self.shape.visible(structures), scales)
+            arrays = {f.name: getattr(inputs, f.name) for f in fields(inputs)}
+            del arrays["structures"]
+            inputs = replace(
+                inputs, **{k: torch.as_tensor(v, device=device) for k, v in arrays.items()}
+            )  # type: ignore[arg-type]
+            outputs = [
+                (*orbital_network.forward(member, inputs, self.shape.layers), self.per_molecule * 0)  # type: ignore[arg-type]
+                for member in self.members
+            ]
+        energies, last, charge_loss = map(torch.stack, zip(*outputs, strict=True))
+        return energies * self.shape.unit, last, charge_loss.mean()
+
+    @torch.no_grad()
+    def predict(self, structures: Sequence[Features]) -> tuple[Array, Array]:
+        chunks = [self(structures[k : k + _CHUNK]) for k in range(0, len(structures), _CHUNK)]
+        energies, last = (
+            np.concatenate([chunk[part].cpu().numpy() for chunk in chunks], 1) for part in (0, 1)
+        )
+        return energies, last
+
+
+def _member(shape: Shape, dropout: float) -> nn.Module:
+    if shape.network == "paper":
+        member: nn.Module = PaperNetwork(shape.width)
+    else:
+        shapes = orbital_network.layer_shapes(shape.width, shape.layers)
+        member = TorchBackend(shapes, shape.width, dropout)
+    nn.init.zeros_(member.get_parameter("energy.weight"))
+    return member

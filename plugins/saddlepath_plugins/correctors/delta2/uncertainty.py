@@ -1,0 +1,63 @@
+"""The covariance of the errors: four terms, weighted to fit reactions that were held out.
+
+The first two cancel for spectators, as their errors do. The second grows with the distance from
+the training data even where the members agree, and the last two with size and with partial bonds.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from saddlepath_core.arrays import Array
+from saddlepath_plugins.correctors.delta2.features import Features
+
+TERMS = 4
+_PRIOR = 1e-3  # of the mean precision that the training data gives
+_COVERAGE, _INTERVAL = 0.9, 1.645
+_FREEDOM = 5.0  # of Student's t; the errors have heavy tails
+_FLOOR = 0.05  # of the mean variance, for each term: few reactions cannot rule one out
+
+
+def terms(structures: Sequence[Features], energies: Array, last: Array, whitening: Array) -> Array:
+    """(terms, structures, structures), from each member's energies and summed last layer."""
+    deviations, novelty = energies - energies.mean(axis=0), last @ whitening
+    return np.array(
+        [
+            deviations.T @ deviations / len(energies),
+            (novelty @ novelty.mT).mean(axis=0),
+            np.diag([np.count_nonzero(each.numbers > 1) for each in structures]),
+            np.diag([each.strain for each in structures]),
+        ]
+    )
+
+
+def fit_whitening(differences: Array) -> Array:
+    """A root of the last layer's posterior covariance (Laplace), from (members, labels, layer)."""
+    precisions, axes = np.linalg.eigh(differences.mT.astype(float) @ differences)
+    floor = _PRIOR * precisions.mean(axis=-1, keepdims=True) + 1e-9
+    whitening: Array = axes / np.sqrt(precisions.clip(0) + floor)[:, None]
+    return whitening
+
+
+def fit_weights(variances: Array, errors: Array) -> Array:
+    """The weights of the terms, given as (errors, terms), for which 90% lie inside ±1.645σ."""
+    from scipy.optimize import minimize
+
+    sizes = variances.mean(axis=0) + 1e-12
+    scaled, squares = variances / sizes, errors**2 / (np.mean(errors**2) + 1e-18)
+
+    def shares(logs: Array) -> Array:
+        positive: Array = np.exp(logs) + _FLOOR * np.exp(logs).sum()
+        return positive
+
+    def surprise(logs: Array) -> float:
+        variance = scaled @ shares(logs)
+        return float(
+            np.mean(np.log(variance) + (_FREEDOM + 1) * np.log1p(squares / variance / _FREEDOM))
+        )
+
+    weights = shares(minimize(surprise, np.full(TERMS, -2.0), bounds=[(-9, 3)] * TERMS).x) / sizes
+    share = min(_COVERAGE * (1 + 1 / len(errors)), 1)
+    ratio = np.quantile(np.abs(errors) / np.sqrt(variances @ weights), share)
+    calibrated: Array = weights * (ratio / _INTERVAL) ** 2
+    return calibrated
