@@ -9,8 +9,8 @@ import numpy as np
 from ase import Atoms
 
 from saddlepath.config import Config
-from saddlepath.inputs.endpoints import printable
-from saddlepath.inputs.structure import check_geometry
+from saddlepath.inputs.structure import check_atoms
+from saddlepath.inputs.wording import printable
 from saddlepath.inputs.xyz import Frame, read_frames
 from saddlepath.learning.records import molecule_systems, whole_system
 from saddlepath.thermo.step import Species, Step, thermochemistry, with_rate
@@ -19,6 +19,7 @@ from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
 from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
 from saddlepath_core.interfaces.dataset import Entry
 from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.reaction import System
 from saddlepath_core.result import Corrected, StationaryPoint, Thermochemistry
 from saddlepath_core.vibrations import measure_vibrations
 from saddlepath_registry.discovery import discover
@@ -84,9 +85,10 @@ class PointCorrector:
             corrected = correct(step, self._potential, self._corrector)
         except UnsupportedError as error:
             return Answer(points.name, reason=str(error))
-        thermo = self._options and thermochemistry(step, self._options)
-        if self._options:
-            corrected = with_rate(corrected, step, self._options)
+        if self._options is None:
+            return Answer(points.name, corrected, molecules=len(step.reactants))
+        corrected = with_rate(corrected, step, self._options)
+        thermo = thermochemistry(step, self._options)
         return Answer(points.name, corrected, None, thermo, len(step.reactants))
 
     def _read(self, points: Points) -> Step:
@@ -98,16 +100,8 @@ class PointCorrector:
             if len(saddles) != 1 or not reactants:
                 raise InputError("give it one ts frame, and a reactant_molecule for each molecule")
             whole = whole_system(Entry(points.name, tuple(reactants), (), saddles[0]), saddles[0])
-            before, (saddle,), after = (
-                [
-                    (system, StationaryPoint(atoms.positions, np.nan, np.nan))
-                    for system, atoms in zip(systems, side, strict=True)
-                ]
-                for side in (reactants, saddles, products)
-                for systems in [
-                    side and molecule_systems(side, replace(whole, solvent=self._solvent))
-                ]
-            )
+            whole = replace(whole, solvent=self._solvent)
+            before, (saddle,), after = (_species(s, whole) for s in (reactants, saddles, products))
         except InputError as error:
             raise InputError(f"reaction {points.name!r}: {error}") from None
         return Step(before, saddle, after)
@@ -126,9 +120,15 @@ class PointCorrector:
         )
 
 
+def _species(side: Sequence[Atoms], whole: System) -> list[Species]:
+    systems = molecule_systems(side, whole) if side else []
+    points = (StationaryPoint(atoms.positions, np.nan, np.nan) for atoms in side)
+    return list(zip(systems, points, strict=True))
+
+
 def _atoms(frame: Frame) -> Atoms:
     structure = frame.structure()
-    check_geometry(structure, bohr=False)
+    check_atoms(structure)
     stated = {"charge": structure.charge, "multiplicity": structure.multiplicity}
     info = {key: value for key, value in stated.items() if value is not None}
     return Atoms(structure.numbers, structure.positions, info=info)

@@ -2,14 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from saddlepath_core import testing
-from saddlepath_core.errors import UnsupportedError
-from saddlepath_core.geometry.bonds import distances
-from saddlepath_core.interfaces.corrector import Correction, Corrector
-from saddlepath_core.result import StationaryPoint
 from saddlepath_core.testing.samples import hydrogen_shift
 from saddlepath_core.units import ANGSTROM_PER_BOHR
 from saddlepath_registry.discovery import discover
@@ -37,34 +32,6 @@ class TestOptimizers(testing.OptimizerContract):
         if request.param == "sella":
             pytest.importorskip("sella")
         return build("optimizer", request.param)
-
-
-class PairCorrector(Corrector):
-    weights_hash = "none"
-
-    def correct(self, system, point, level):
-        if level != "low" or point.max_force > 0.02:
-            raise UnsupportedError("not a stationary point at the low level")
-        shift = np.exp(-distances(point.positions)).sum()
-        return Correction("high", point.energy + shift * np.array([0.9, 1.1]))
-
-
-class TestPairCorrector(testing.CorrectorContract):
-    @pytest.fixture
-    def plugin(self):
-        return PairCorrector()
-
-    @pytest.fixture
-    def system(self):
-        return hydrogen_shift().system
-
-    @pytest.fixture
-    def point(self):
-        return StationaryPoint(hydrogen_shift().reactant, -1.0, 0.0, np.eye(12))
-
-    @pytest.fixture
-    def level(self):
-        return "low"
 
 
 def test_the_kit_catches_a_gradient_in_the_wrong_unit():

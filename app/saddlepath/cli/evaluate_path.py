@@ -53,7 +53,7 @@ def path(
 ) -> None:
     """Compare interpolators and path models on reference reactions.
 
-    SOURCE is a data set whose reactions have a TS or an IRC, such as `saddlepath dataset path` writes.
+    SOURCE is a data set whose reactions have a TS or an IRC, such as `dataset path` writes.
     Each method gets the two endpoints alone, each turned at random.
     """
     config, settings = read_config(**arguments)

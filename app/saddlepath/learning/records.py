@@ -39,7 +39,7 @@ def read_records(
         except InputError as error:
             raise InputError(
                 f"{source}: reaction {entry.name!r}: {error}. "
-                "`saddlepath dataset` leaves such reactions out"
+                "`saddlepath dataset path` leaves such reactions out"
             ) from None
     return records
 

@@ -122,7 +122,7 @@ class Scoreboard:
             yield (
                 f"{foreign} of {len(self.scored)} reference TSs are not stationary on "
                 f"{self.level}, so the errors include the gap between two levels of theory. "
-                "Set the data's potential, or run `saddlepath dataset` first"
+                "Set the data's potential, or run `saddlepath dataset path` first"
             )
         for method in self.methods:
             scores = [each.scores[method] for each in self.scored]

@@ -48,10 +48,8 @@ def energies(system: System, point: StationaryPoint, temperature: float, molar: 
         vib_selection="all",
     )
     modes = [RRHOMode(quantum, _AVERAGE_INERTIA, _ROTOR_WAVENUMBER) for quantum in quanta]
-    softening = sum(
-        mode.get_entropy(temperature, False) - mode.get_vib_entropy_contribution(temperature)  # type: ignore[operator]
-        for mode in modes
-    )
+    softening = np.sum([mode.get_entropy(temperature, False) for mode in modes])
+    softening -= sum(mode.get_vib_entropy_contribution(temperature) for mode in modes)
     pressure = molar_pressure(temperature) if molar else ATMOSPHERE
     entropy = gas.get_entropy(temperature, pressure, verbose=False) + softening
     enthalpy = float(gas.get_enthalpy(temperature, verbose=False))

@@ -7,14 +7,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from saddlepath_core.errors import UnsupportedError
-from saddlepath_core.interfaces.corrector import Corrector
-from saddlepath_core.reaction import System
-from saddlepath_core.result import StationaryPoint
-from saddlepath_core.testing.samples import moved, rotation
+from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
+from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.testing.samples import moved
 
 
 class CorrectorContract:
-    """Also define the fixtures `system`, `point` and `level`: a minimum at the low level."""
+    """Also define the fixtures `potential`, the low level, and `point`, a minimum on it."""
 
     tolerance = 1e-3  # eV
 
@@ -22,35 +21,37 @@ class CorrectorContract:
         assert plugin.weights_hash
 
     def test_gives_energies_at_another_level(
-        self, plugin: Corrector, system: System, point: StationaryPoint, level: str
+        self, plugin: Corrector, potential: Potential, point: CriticalPoint
     ) -> None:
-        correction = plugin.correct(system, point, level)
-        assert correction.level not in ("", level)
-        assert correction.energies.ndim == 1
-        assert correction.energies.size
+        correction = plugin.correct(potential, [point, point])
+        assert correction.level not in ("", potential.level(point.system))
+        assert correction.energies.shape == (2,)
         assert np.isfinite(correction.energies).all()
+        assert_allclose(correction.covariance, correction.covariance.T, atol=1e-9)
+        assert correction.difference([1, 0])[1] > 0
 
-    def test_ignores_rotation_and_translation(
-        self, plugin: Corrector, system: System, point: StationaryPoint, level: str
+    def test_ignores_rotation_translation_and_numbering(
+        self, plugin: Corrector, potential: Potential, point: CriticalPoint
     ) -> None:
-        turn = np.kron(np.eye(len(system.numbers)), rotation())
-        turned = replace(
-            point,
-            positions=moved(point.positions),
-            hessian=None if point.hessian is None else turn.T @ point.hessian @ turn,
+        system = replace(point.system, numbers=point.system.numbers[::-1].copy())
+        other = CriticalPoint(system, moved(point.positions)[::-1].copy())
+        assert (
+            abs(plugin.correct(potential, [point, other]).difference([1, -1])[0]) < self.tolerance
         )
-        before, after = (plugin.correct(system, each, level).energies for each in (point, turned))
-        assert_allclose(after, before, rtol=0, atol=self.tolerance)
 
-    def test_declines_another_low_level(
-        self, plugin: Corrector, system: System, point: StationaryPoint
+    def test_molecules_far_apart_add_up(
+        self, plugin: Corrector, potential: Potential, point: CriticalPoint
     ) -> None:
+        system = replace(point.system, numbers=np.tile(point.system.numbers, 2))
+        pair = CriticalPoint(system, np.vstack([point.positions, moved(point.positions) + 100]))
+        assert abs(plugin.correct(potential, [point, pair]).difference([2, -1])[0]) < self.tolerance
+
+    def test_declines_another_low_level(self, plugin: Corrector, point: CriticalPoint) -> None:
         with pytest.raises(UnsupportedError):
-            plugin.correct(system, point, "no such level")
+            plugin.check(point.system, "no such level")
 
     def test_declines_a_point_that_is_not_stationary(
-        self, plugin: Corrector, system: System, point: StationaryPoint, level: str
+        self, plugin: Corrector, potential: Potential, point: CriticalPoint
     ) -> None:
-        strained = replace(point, positions=1.1 * point.positions, max_force=3.0)
         with pytest.raises(UnsupportedError):
-            plugin.correct(system, strained, level)
+            plugin.correct(potential, [replace(point, positions=1.1 * point.positions)])

@@ -1,4 +1,4 @@
-"""`saddlepath dataset`, checked by ASE's reader and tblite's own calculator."""
+"""`saddlepath dataset path`, checked by ASE's reader and tblite's own calculator."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -39,7 +39,7 @@ def source(tmp_path):
 
 
 def test_keeps_stable_reactions_and_verifies_the_test_split(cli, source):
-    done = cli("dataset", source, "-o", "curated.extxyz")
+    done = cli("dataset", "path", source, "-o", "curated.extxyz")
     assert done.exit_code == 0
     assert "Kept 2 of 3" in done.stdout
     assert "'unstable': the product changes bonds when relaxed: C1-H3" in done.stderr
@@ -56,15 +56,17 @@ def test_keeps_stable_reactions_and_verifies_the_test_split(cli, source):
         assert frame.info["role"] == "irc" or np.abs(frame.get_forces()).max() < 0.021
     assert max(energies["irc"]) == pytest.approx(energies["ts"][0], abs=1e-3)
 
-    assert cli("dataset", source, "-o", "again.extxyz", "--jobs", 2).exit_code == 0
+    assert cli("dataset", "path", source, "-o", "again.extxyz", "--jobs", 2).exit_code == 0
     assert Path("again.extxyz").read_text() == Path("curated.extxyz").read_text()
-    assert cli("evaluate", "curated.extxyz", "--split", "test", "-m", "linear").exit_code == 0
+    assert (
+        cli("evaluate", "path", "curated.extxyz", "--split", "test", "-m", "linear").exit_code == 0
+    )
 
 
 def test_writes_nothing_if_it_keeps_nothing(cli, source):
     ase.io.write("one.extxyz", ase.io.read(source, "-2:"))
     Path("old.extxyz").write_text("precious")
-    assert cli("dataset", "one.extxyz", "-o", "old.extxyz").exit_code == 1
+    assert cli("dataset", "path", "one.extxyz", "-o", "old.extxyz").exit_code == 1
     assert Path("old.extxyz").read_text() == "precious"
 
 
@@ -80,7 +82,7 @@ def test_writes_nothing_if_it_keeps_nothing(cli, source):
 )
 def test_refuses_bad_options(cli, source, options, message):
     before = {path: path.read_bytes() for path in source.parent.iterdir()}
-    done = cli("dataset", source, *options)
+    done = cli("dataset", "path", source, *options)
     assert done.exit_code == 2
     assert message in done.stderr
     assert {path: path.read_bytes() for path in source.parent.iterdir()} == before

@@ -1,4 +1,4 @@
-"""`saddlepath evaluate`, checked by ASE's alignment and tblite's own calculator."""
+"""`saddlepath evaluate path`, checked by ASE's alignment and tblite's own calculator."""
 
 import json
 from pathlib import Path
@@ -44,7 +44,7 @@ def test_scores_the_straight_line_as_by_hand(cli, source):
     line = np.linspace(reactant.positions, product.positions, 11)
     top = max(energy(Atoms(ts.numbers, x)) for x in line)
 
-    done = cli("evaluate", source, "-m", "linear", "--images", 11, "--json")
+    done = cli("evaluate", "path", source, "-m", "linear", "--images", 11, "--json")
     medians = json.loads(done.stdout)["methods"]["linear"]["medians"]
     assert medians["ts_energy"] == pytest.approx(abs(top - energy(ts)), abs=1e-3)
     assert medians["frechet_energy"] >= medians["ts_energy"] - 1e-3
@@ -54,7 +54,7 @@ def test_scores_the_straight_line_as_by_hand(cli, source):
 
 def test_compares_labelled_methods_in_workers(cli, source):
     methods = ("-m", "geodesic", "-m", "$coarse: geodesic segments=3")
-    done = cli("evaluate", source, *methods, "--refine", "--jobs", 2, "-o", "out")
+    done = cli("evaluate", "path", source, *methods, "--refine", "--jobs", 2, "-o", "out")
     assert done.exit_code == 0
     assert done.stdout.splitlines()[1].split() == ["geodesic", "$coarse"]
     results = json.loads(Path("out/results.json").read_text())
@@ -67,7 +67,7 @@ def test_compares_labelled_methods_in_workers(cli, source):
 
 
 def test_warns_of_a_reference_from_another_surface(cli, source):
-    done = cli("evaluate", source, "-m", "linear", "--set", "potential.method=gfn1")
+    done = cli("evaluate", "path", source, "-m", "linear", "--set", "potential.method=gfn1")
     assert "not stationary on GFN1-xTB" in done.stderr
 
 
@@ -82,7 +82,7 @@ def test_warns_of_a_reference_from_another_surface(cli, source):
     ],
 )
 def test_refuses_bad_options(cli, source, options, message):
-    done = cli("evaluate", source, *options, "-o", "out")
+    done = cli("evaluate", "path", source, *options, "-o", "out")
     assert done.exit_code == 2
     assert message in done.stderr
     assert not Path("out").exists()
@@ -90,7 +90,7 @@ def test_refuses_bad_options(cli, source, options, message):
 
 def test_refuses_reactions_without_a_reference(cli, source):
     ase.io.write("bare.extxyz", ase.io.read(source, ":2"))
-    done = cli("evaluate", "bare.extxyz")
+    done = cli("evaluate", "path", "bare.extxyz")
     assert done.exit_code == 2
     assert "no ts or irc" in done.stderr
 

@@ -57,7 +57,7 @@ def _bond_changes(step: Step) -> Counter[tuple[int, int, int]]:
         stretch = (distances(point.positions) / covalent_lengths(system.numbers))[first, second]
         bins = np.exp(-np.square(np.log(stretch[:, None] / _STRETCHES) / 0.1))
         elements = np.sort(system.numbers[np.array([first, second])].T, axis=1)
-        for pair in np.unique(elements, axis=0):
-            sums = bins[(elements == pair).all(axis=1)].sum(axis=0)
-            counts.update({(*pair.tolist(), k): sign * total for k, total in enumerate(sums)})
+        for light, heavy in np.unique(elements, axis=0).tolist():
+            sums = bins[(elements == (light, heavy)).all(axis=1)].sum(axis=0)
+            counts.update({(light, heavy, k): sign * total for k, total in enumerate(sums)})
     return counts

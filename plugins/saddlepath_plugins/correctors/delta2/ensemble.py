@@ -1,7 +1,8 @@
 """The members of a Δ² model in torch, for training and for the paper's network."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,11 +56,12 @@ class Ensemble(nn.Module):
         else:
             scales = Scales(*(self.get_buffer(name).cpu().numpy() for name in Scales._fields))
             inputs = orbital_network.encode(self.shape.visible(structures), scales)
-            arrays = {f.name: getattr(inputs, f.name) for f in fields(inputs)}
-            del arrays["structures"]
-            inputs = replace(
-                inputs, **{k: torch.as_tensor(v, device=device) for k, v in arrays.items()}
-            )  # type: ignore[arg-type]
+            moved: dict[str, Any] = {
+                name: torch.as_tensor(value, device=device)
+                for name, value in vars(inputs).items()
+                if isinstance(value, np.ndarray)
+            }
+            inputs = replace(inputs, **moved)
             outputs = [
                 (*orbital_network.forward(member, inputs, self.shape.layers), self.per_molecule * 0)  # type: ignore[arg-type]
                 for member in self.members

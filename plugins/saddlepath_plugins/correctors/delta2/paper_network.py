@@ -62,7 +62,7 @@ class _Pass(nn.Module):
         vectors = (self.combine(around.radial)[:, :, None] * around.directions[:, None]).flatten(1)
         terms = torch.cat([around.radial, vectors], 1)[:, None]
         sums = neighbour_sum(around.graph, features[:, :, None], terms)
-        sizes = sums[..., _RADIAL:].unflatten(2, (_VECTORS, 3)).square().sum(3)
+        sizes = sums[..., _RADIAL:].reshape(*features.shape, _VECTORS, 3).square().sum(3)
         embedded = torch.cat([features, sums[..., :_RADIAL].flatten(1), sizes.flatten(1)], 1)
         outputs: Tensor = self.perceptron(embedded)
         return outputs

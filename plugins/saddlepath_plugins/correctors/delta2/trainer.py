@@ -131,7 +131,7 @@ def _fit_scales(ensemble: Ensemble, structures: Sequence[Features]) -> None:
         torch.as_tensor(np.concatenate([getattr(each, name) for each in structures]))
         for name in ("numbers", "atoms", "bonds")
     )
-    for number in numbers.unique():
+    for number in set(numbers.tolist()):
         if not ensemble.atom_means[number].any():
             ensemble.atom_means[number] = atoms[numbers == number].mean(0)
     if not ensemble.atom_spreads.any():

@@ -13,7 +13,8 @@ from saddlepath_core.arrays import Array
 from saddlepath_core.geometry.internals import Internals
 from saddlepath_core.local_model import Frame
 from saddlepath_core.reaction import Reaction
-from saddlepath_plugins.path_models.pairnet.network import SOFTENING, Tensor, pair_indices
+from saddlepath_plugins.networks.backend import Tensor
+from saddlepath_plugins.path_models.pairnet.network import SOFTENING, pair_indices
 
 
 def pair_directions(reaction: Reaction, ts: Array) -> tuple[Frame, Array]:

@@ -52,7 +52,7 @@ class PairNetTrainer(Trainer[Record]):
             if record.ts is None or record.irc is None:
                 raise InputError(
                     f"{NAME} learns from IRCs, and {record.reaction.name!r} has none: compute them "
-                    "with `saddlepath dataset`, or train `mepin`, which needs endpoints alone"
+                    "with `saddlepath dataset path`, or train `mepin`, which needs endpoints alone"
                 )
         torch.manual_seed(job.seed)
         torch.set_float32_matmul_precision("high")
