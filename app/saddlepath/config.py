@@ -22,6 +22,7 @@ DEFAULT_PLUGINS = {
     "corrector": NONE,
 }
 _QRRHO = "qrrho"
+_MOST_CONFORMERS = 500
 
 Settings = dict[str, Any]
 """Nested plain values, as the user wrote them."""
@@ -40,6 +41,17 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    conformers: int | None = option(
+        None, "How many TS conformers to optimize. Unset, only reactions from SMILES are sampled."
+    )
+
+    def __post_init__(self) -> None:
+        if self.conformers is not None and not 1 <= self.conformers <= _MOST_CONFORMERS:
+            raise InputError(f"conformers is 1 to {_MOST_CONFORMERS}, not {self.conformers}")
+
+
+@dataclass(frozen=True)
 class Config:
     potential: Selection
     path: Selection
@@ -47,6 +59,7 @@ class Config:
     corrector: Selection | None
     thermochemistry: ThermoOptions | None
     search: SearchOptions
+    conformers: int | None
     limits: Limits
 
     def resolved(self) -> Settings:
@@ -57,6 +70,7 @@ class Config:
             "path": self.path.settings(),
             "optimizer": self.optimizer.settings(),
             "search": asdict(self.search),
+            "conformers": self.conformers,
             "corrector": self.corrector.settings() if self.corrector else off,
             "thermochemistry": {"name": _QRRHO, **asdict(thermo)} if thermo else off,
         }
@@ -77,11 +91,12 @@ def load_config(
 
 def parse_config(settings: Settings) -> Config:
     limits = [field.name for field in fields(Limits)]
-    known = [*DEFAULT_PLUGINS, "thermochemistry", "search", *limits]
+    known = [*DEFAULT_PLUGINS, "thermochemistry", "search", "conformers", *limits]
     for key in settings:
         if key not in known:
             raise unknown_name("config key", key, known)
     search = settings.get("search")  # None for a heading with nothing under it
+    sampling = {key: settings[key] for key in settings.keys() & {"conformers"}}
     return Config(
         potential=select(settings, "potential"),
         path=select(settings, "path"),
@@ -89,6 +104,7 @@ def parse_config(settings: Settings) -> Config:
         corrector=None if _is_off(settings, "corrector") else select(settings, "corrector"),
         thermochemistry=None if _is_off(settings, "thermochemistry") else _thermo(settings),
         search=parse_options(SearchOptions, {} if search is None else search, "search"),
+        conformers=parse_options(Sampling, sampling).conformers,
         limits=parse_options(Limits, {key: settings[key] for key in limits if key in settings}),
     )
 

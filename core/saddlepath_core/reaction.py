@@ -63,7 +63,7 @@ class Fragment:
 
 @dataclass(frozen=True, eq=False)
 class Reaction:
-    """Two structures in one atom order. From SMILES, they are `NOT_BUILT` until a worker has it."""
+    """Two structures in one atom order. From SMILES they are `NOT_BUILT`, in its result too."""
 
     name: str
     system: System

@@ -1,0 +1,132 @@
+"""The lowest conformers of the reactant and the product, from which energies are measured."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from saddlepath.conformers.effort import Effort, promise
+from saddlepath.conformers.restraints import side_field
+from saddlepath.conformers.shapes import SAME_CONFORMER, STRAIN_WINDOW, Shapes, distinct_folds
+from saddlepath.conformers.side import Side
+from saddlepath.workflow.prepare import relax
+from saddlepath.workflow.twins import untangle
+from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.errors import ConvergenceError
+from saddlepath_core.geometry.alignment import align
+from saddlepath_core.geometry.bonds import bond_matrix
+from saddlepath_core.geometry.docking import draw_apart
+from saddlepath_core.geometry.stereo import Stereochemistry
+from saddlepath_core.interfaces.optimizer import Optimizer, Start
+from saddlepath_core.interfaces.potential import Point, Potential, Surface
+from saddlepath_core.reaction import System
+from saddlepath_core.result import Molecule, StationaryPoint
+
+Test = Callable[[Array], bool]
+
+_WINDOW = 0.06  # eV; a conformer seldom relaxes further than this below its promise
+_ROUGH_FORCE = 0.03  # eV/Å; enough to rank minima to about 0.1 kcal/mol
+_ROUGH_STEPS = 40
+_GAIN = 0.004  # eV; less is the same minimum again
+
+
+@dataclass(frozen=True)
+class MinimumSearch:
+    potential: Potential
+    optimizer: Optimizer
+    effort: Effort
+
+    def side(
+        self, system: System, stated: Side, whole: StationaryPoint, molecules: tuple[Molecule, ...]
+    ) -> tuple[StationaryPoint, tuple[Molecule, ...]]:
+        """A relaxed side and its molecules apart, each no higher than it was."""
+
+        def keeps_stated(atoms: Indices, part: Array) -> bool:
+            positions = whole.positions.copy()
+            positions[atoms] = part
+            return stated.has_stereo(positions)
+
+        lowest = tuple(
+            replace(
+                each,
+                minimum=self.conformer(
+                    each.system, each.minimum, partial(keeps_stated, each.atoms)
+                ),
+            )
+            for each in molecules
+        )
+        if len(lowest) == 1:
+            return lowest[0].minimum, lowest
+        if all(new.minimum is old.minimum for new, old in zip(lowest, molecules, strict=True)):
+            return whole, lowest
+        positions, owner = whole.positions.copy(), np.empty(len(system.numbers), int)
+        for index, each in enumerate(lowest):
+            positions[each.atoms] = align(each.minimum.positions, positions[each.atoms])
+            owner[each.atoms] = index
+        positions = draw_apart(system.numbers, positions, owner)
+        return self._lower(
+            system, whole, positions, _like(system, whole, stated.has_stereo)
+        ), lowest
+
+    def conformer(self, system: System, known: StationaryPoint, allowed: Test) -> StationaryPoint:
+        """The lowest minimum found of one molecule, with the stereochemistry of `known`."""
+        ranked: list[tuple[float, Surface, Point]] = []
+        same = _like(system, known, allowed)
+        for positions in self._conformers(system, known.positions, same):
+            with suppress(ConvergenceError, LinAlgError):
+                surface = self.potential.surface(system)
+                point = surface.evaluate(positions)
+                ranked.append((promise(system.numbers, point), surface, point))
+        ranked.sort(key=lambda entry: entry[0])
+
+        energy, best = known.energy - _GAIN, None
+        for expected, surface, point in ranked[: max(self.effort.optimized, Effort.optimized)]:
+            if expected > energy + _WINDOW:
+                break
+            with suppress(ConvergenceError, LinAlgError):
+                end = self.optimizer.minimum(
+                    surface, Start(point), _ROUGH_FORCE, _ROUGH_STEPS
+                ).point
+                if end.energy < energy and same(end.positions):
+                    energy, best = end.energy, end.positions
+        if best is None:
+            return known
+        best = untangle(system.numbers, known.positions, best)
+        return self._lower(system, known, align(best, known.positions), same)
+
+    def _conformers(self, system: System, positions: Array, same: Test) -> list[Array]:
+        side = Side.of(system.numbers, positions)
+        if (side.bonds.sum(axis=1) > 1).sum() < 2:
+            return []
+        field, seen = side_field(side), Shapes(system.numbers, side.bonds, SAME_CONFORMER)
+        seen.add(positions)
+        frames = distinct_folds(field, seen, self.effort.batches, np.random.default_rng(0))
+        if not len(frames := frames[list(map(same, frames))]):
+            return []
+        strains = field.strain(frames)
+        order = strains.argsort()[: self.effort.ranked]
+        return [frames[index] for index in order if strains[index] < strains.min() + STRAIN_WINDOW]
+
+    def _lower(
+        self, system: System, known: StationaryPoint, positions: Array, same: Test
+    ) -> StationaryPoint:
+        with suppress(ConvergenceError, LinAlgError):
+            found = relax(self.potential, self.optimizer, system, positions)
+            if found.energy < known.energy and same(found.positions):
+                return found
+        return known
+
+
+def _like(system: System, known: StationaryPoint, allowed: Test) -> Test:
+    """Tests for the same bonds and stereochemistry, in the same numbering."""
+    bonds = bond_matrix(system.numbers, known.positions)
+    stereo = Stereochemistry(system.numbers, known.positions)
+
+    def same(other: Array) -> bool:
+        bonded = np.array_equal(bonds, bond_matrix(system.numbers, other))
+        return bonded and stereo.agrees(other) and allowed(other)
+
+    return same

@@ -1,0 +1,41 @@
+"""What was built and sampled, in words for the user."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from saddlepath.conformers.screen import Screen
+from saddlepath.conformers.trials import Trial, Trials
+from saddlepath.workflow.wording import bond_changes
+from saddlepath_core.reaction import Reaction
+
+GIVEN_GUESS = "the given guess"
+
+
+def sampling_notes(given: Reaction, best: Trial, screen: Screen, trials: Trials) -> Iterator[str]:
+    result, plan = best.result, best.plan
+    has_barrier = result.barrier_kcal is not None
+    if screen.guesses and has_barrier:
+        yield (
+            f"TS conformers: {len(screen.guesses)} ranked, {screen.optimized} optimized; energies "
+            "are measured from the lowest conformers found of the reactant and the product"
+        )
+    if given.smiles and given.guess is not None:
+        outcome = next((a.outcome for a in trials.attempts if a.method == GIVEN_GUESS), None)
+        if outcome not in (None, "verified"):
+            yield f"the given guess did not lead to the TS: {outcome}"
+    if given.smiles and result.reactant_minimum and result.product_minimum:
+        from saddlepath.conformers.drawing import open_stereo
+
+        product = result.product_minimum.positions[plan.order.argsort()]
+        built = open_stereo(given.smiles, np.stack([result.reactant_minimum.positions, product]))
+        for name, smiles in zip(("reactant", "product"), built, strict=True):
+            if smiles:
+                yield f"the SMILES leaves the {name}'s stereochemistry open; this is for {smiles}"
+    if given.other_mappings:
+        changes = bond_changes(given.system, plan.sides[0].bonds, plan.sides[1].bonds)
+        choice = "the one with the lowest barrier" if has_barrier else "this is for one that"
+        yield (
+            f"{len(given.other_mappings) + 1} mappings change equally few bonds and were tried; "
+            f"{choice} {changes}"
+        )
