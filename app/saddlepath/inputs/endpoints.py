@@ -63,7 +63,7 @@ def make_reaction(
         before, after = (Graph.from_positions(s.numbers, s.positions) for s in (start, end))
         split = any(len(side) > 1 for side in sides)
         found = settle_order(before, after, options.mapping, one_file=one_file, split=split)
-        (order, *others), guess, notes = found.orders, None, []
+        (order, *others), guess, notes = found.orders, None, list[str]()
         if options.guess:
             order, guess, notes = fit_guess(
                 before, after, found.orders, options.guess, options.bohr

@@ -45,7 +45,7 @@ def fit_guess(
 
     as_given = np.arange(len(guess.numbers))
     in_order = np.array_equal(reactant.numbers, guess.numbers)
-    fits = []
+    fits: list[tuple[float, Indices, Indices]] = []
     for order in orders:
         ends = reactant, product.reordered(order)
         if in_order:

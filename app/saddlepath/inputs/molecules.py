@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -24,7 +25,7 @@ def parse_smiles(text: str, max_atoms: int) -> Chem.Mol:
     """With every hydrogen as an atom. Those that were implicit come last."""
     if _UNREAD_STEREO.search(text):
         raise InputError("RDKit does not keep an allene's handedness. Give 3D structures")
-    parameters = Chem.SmilesParserParams()
+    parameters: Any = Chem.SmilesParserParams()  # RDKit's stubs mistype its fields
     parameters.removeHs = parameters.parseName = parameters.allowCXSMILES = False
     parameters.sanitize = False
     with rdBase.BlockLogs():

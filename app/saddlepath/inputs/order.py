@@ -55,10 +55,11 @@ def settle_order(
         return _mapped(reactant, product)
     if one_file:  # an identity reaction, which nothing but the order can state
         return _kept(reactant, product)
+    likeliest = find_mappings(reactant, product).orders[0]
     raise InputError(
         "the elements are in the same order, and in that order the reaction "
         f"{reaction_in_words(reactant, product, given)}. But with the product renumbered, it "
-        f"{reaction_in_words(reactant, product, best.orders[0])}. Give --mapping keep for the "
+        f"{reaction_in_words(reactant, product, likeliest)}. Give --mapping keep for the "
         "first, or --mapping auto for the second"
     )
 

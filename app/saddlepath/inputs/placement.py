@@ -27,7 +27,7 @@ def join(side: Side, apart: bool) -> Structure:
     if apart or (touching & (owner[:, None] != owner)).any():
         positions = _in_a_row(positions, owner)
 
-    fragments = []
+    fragments: list[Fragment] = []
     for index, structure in enumerate(side):
         stated = structure.fragments
         if structure.charge is not None and len(stated) < 2:

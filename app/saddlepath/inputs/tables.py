@@ -30,7 +30,9 @@ _HEADINGS = {
     "solvent": ("solvent",),
 }
 _UNREAD = ("spin", "temperature", "temperaturek", "temp", "catalyst", "agents", "reagents")
-_LISTED = re.compile(r'"?(.*?>.*?>\s*\S+?(?: \+ \S+?)*(?: \|.*?\|)?)"?(?:[\s,;]+(.*))?')
+_LISTED = re.compile(  # a reaction SMILES with its extension, then any name
+    r'"?((?:->|[^>])++>[^>]*+>\s*+(?: \+ |[^\s,;"])++(?: \|[^|]*+\|)?)"?[\s,;]*+(.*)'
+)
 
 
 def table_source(path: Path, options: ReadOptions) -> Source:
@@ -43,8 +45,8 @@ def table_source(path: Path, options: ReadOptions) -> Source:
 
     if not (size := sum(1 for _ in _rows(path))):
         raise InputError(
-            f"{path}: it holds no reactions. Save it as UTF-8, with one reaction SMILES a line, or "
-            "with a column headed smiles, or columns headed reactant and product"
+            f"{path}: it holds no reactions. Give one reaction SMILES a line, or "
+            "a column headed smiles, or columns headed reactant and product"
         )
     return Source(size, entries)
 
@@ -55,12 +57,15 @@ def _rows(path: Path) -> Iterator[Row]:
 
     if (rows := find_rows(lines(), _is_header, path)) is not None:
         yield from (row for row in rows if not next(iter(row.cells.values()), "").startswith("# "))
-    elif any(">" in text for text in lines()):
-        for line, text in enumerate(map(str.strip, lines()), start=1):
-            if text.strip(",;") and not text.startswith("#"):
-                found = _LISTED.fullmatch(text)
-                smiles, name = found.groups("") if found else (text, "")
-                yield Row(line, {"smiles": smiles, "name": name.strip('",;')})
+        return
+    numbered = enumerate(map(str.strip, lines()), start=1)
+    filled = ((line, text) for line, text in numbered if text.strip(",;") and text[0] != "#")
+    for count, (line, text) in enumerate(filled):
+        found = _LISTED.fullmatch(text)
+        if not (found or count):  # a header of some other table
+            return
+        smiles, name = found.groups("") if found else (text, "")
+        yield Row(line, {"smiles": smiles, "name": name.strip('",;')})
 
 
 def _key(heading: str) -> str:

@@ -98,7 +98,7 @@ def read_frames(path: Path, max_atoms: int) -> Iterator[Frame]:
     if not _COUNT.fullmatch(start[1]):
         raise InputError(
             f"{path}: line {start[0]} should be the number of atoms, not {start[1][:40]!r}. "
-            "Save it as UTF-8, with the suffix of its format"
+            "If it is no xyz file, give it the suffix of its format"
         )
     while start is not None:
         first, count, start = start[0], int(start[1]), None
@@ -124,6 +124,8 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             for line, text in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), start=1):
                 if len(text) >= _LONGEST_LINE:
                     raise InputError(f"{path}: line {line} is too long")
+                if line == 1 and "\0" in text:
+                    raise InputError(f"{path}: it is not UTF-8 text. Save it as that")
                 yield line, text
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error

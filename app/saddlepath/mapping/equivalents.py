@@ -21,7 +21,7 @@ def renumberings(
     hops = reactant.hops, product.hops[np.ix_(order, order)]
     classes = [colours(marks, each) for each in hops]
     alike = [each[:, None] == each for each in classes]
-    reacting = changed(reactant, product, order).any(axis=1)
+    reacting = changed(reactant, product, order).sum(axis=1) > 0
     unique = (alike[0] | alike[1]).sum(axis=1) == 1
     remoteness = np.minimum(*hops)[:, reacting | unique].min(axis=1, initial=count)
     # First what is certain, to measure the rest from; then outwards, each hydrogen with its host.

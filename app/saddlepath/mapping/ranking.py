@@ -14,6 +14,7 @@ from saddlepath_core.geometry.docking import in_contact
 _PERICYCLIC = 3.0  # ranks a six-membered cyclic shift before a four-membered one
 _PER_SQUARE_ANGSTROM = 0.01  # weighs motion against nearness, which cannot tell mirror images apart
 _CLOSE_SECOND = 1.25  # times the best numbering's effort; the IRC's own is seldom beyond it
+_STRAINED = 2.0  # times the effort: a four-centred TS moves little, but is high
 _MIRRORED = 1e-3  # relative; efforts so close belong to mirror images of one path
 
 
@@ -83,6 +84,7 @@ def _by_geometry(
     placed &= in_contact(product.numbers, product.positions)
     motion = len(reactant.numbers) * rmsd(product.positions[orders], reactant.positions) ** 2
     efforts = mismatch + placed * _PER_SQUARE_ANGSTROM * motion
+    efforts *= _STRAINED if _is_four_centred(reactant, product, orders[0]) else 1
     seen, last = set(), -np.inf
     for index in np.argsort(efforts, kind="stable"):
         effort, order = float(efforts[index]), orders[index]
@@ -93,6 +95,14 @@ def _by_geometry(
             if not placed or effort - last > _MIRRORED * effort or len(seen) == 1:
                 last = effort
                 yield effort, order
+
+
+def _is_four_centred(reactant: Graph, product: Graph, order: Indices) -> bool:
+    """Whether a bond that is made closes a four-membered ring with one that is broken."""
+    pairs = changed(reactant, product, order)
+    made, broken = (pairs & ~reactant.bonds).astype(int), (pairs & reactant.bonds).astype(int)
+    either = (reactant.bonds | pairs).astype(int)
+    return bool((made @ broken * (either @ either > 1)).any())
 
 
 def steric_course(reactant: Graph, product: Graph, order: Indices) -> Hashable:

@@ -69,7 +69,7 @@ def fewest_changes(
         _reaction_key(kind, hops[0], hops[1][np.ix_(row, row)]): row
         for kind, row in zip(classes, rows, strict=True)
     }
-    orders = []
+    orders: list[Indices] = []
     for row in distinct.values():
         order = np.full(len(given), UNMAPPED)
         order[atoms[0]] = atoms[1][row]

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +78,7 @@ def test_the_json_agrees_with_tblite(cli, method):
     assert record["separated_barrier_kcal"] == pytest.approx(ts - reactant, abs=0.01)
     assert record["reaction_energy_kcal"] == pytest.approx(product - reactant, abs=0.01)
     assert (record["bonds_made"], record["bonds_broken"]) == ([[0, 2]], [[0, 1]])
-    assert record["steps"] is record["thermochemistry"] is record["corrected"] is None
+    assert record["steps"] is record["corrected"] is None
     cost = record["cost"]
     assert list(cost) == ["load", "prepare", "search", "verify", "thermochemistry", "correct"]
     assert min(cost["search"]["calls"], cost["verify"]["calls"], cost["load"]["seconds"]) > 0
@@ -113,6 +115,13 @@ def test_no_answer_exits_with_1_and_can_be_retried(cli, install):
         (["hcn.xyz", "hnc.xyz", "--set", "potental=xtb"], "Did you mean 'potential'"),
         (["hcn.xyz", "hnc.xyz", "--set", "max_atoms=2"], "over the limit of 2"),
         (["hcn.xyz", "hnc.xyz", "--db", "hcn.xyz"], "not a saddlepath database"),
+        (["hcn.xyz", "hnc.xyz", "--solvent", "custard"], "custard"),
+        (["hcn.xyz", "hnc.xyz", "--temperature", "-5"], "temperature is in K"),
+        (["hcn.xyz", "hnc.xyz", "--conformers", "0"], "conformers is 1 to"),
+        (["hcn.xyz", "hnc.xyz", "--ts-guess", "absent.xyz"], "absent.xyz: there is no such file"),
+        (["CC=O>>C=CO", "C#N>>[C-]#[NH+]", "--ts-guess", "hcn.xyz"], "for one reaction"),
+        (["CCO>>C=C"], "C2H6O but the product is C2H4"),
+        (["C#N"], "in quotes"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(cli, words, message):
@@ -122,6 +131,45 @@ def test_bad_input_gets_one_message_and_writes_nothing(cli, words, message):
     assert message in line
     assert sorted(path.name for path in Path().iterdir()) == ["hcn.xyz", "hnc.xyz"]
     assert Path("hcn.xyz").read_text() == HCN.format("")
+
+
+def test_a_smiles_gives_the_barrier_of_its_structures(cli):
+    (built,), (given,) = (
+        records(cli("run", *inputs, "--json"))
+        for inputs in (["C#N>>[C-]#[NH+]", "--conformers", 2], ["hcn.xyz", "hnc.xyz"])
+    )
+    assert (built["name"], built["numbers"]) == ("C#N>>[C-]#[NH+]", [6, 7, 1])
+    assert built["barrier_kcal"] == pytest.approx(given["barrier_kcal"], abs=0.02)
+
+
+def test_a_table_with_a_bad_row(cli):
+    Path("r.csv").write_text("name,smiles\n../x,C#N>>C\na'; --,C#N>>[C-]#[NH+]\n")
+    result = cli("run", "r.csv", "--json")
+    assert result.exit_code == 1
+    assert [(r["name"], r["status"]) for r in records(result)] == [
+        ("../x", "failed"),
+        ("a'; --", "verified"),
+    ]
+
+
+def test_a_solvent_by_any_of_its_names(cli):
+    gas, water, again = (
+        records(cli("run", "hcn.xyz", "hnc.xyz", "--json", "--solvent", name))[0]
+        for name in ("gas", "Water", "H2O")
+    )
+    assert (water["reused"], again["reused"]) == (False, True)
+    assert abs(water["barrier_kcal"] - gas["barrier_kcal"]) > 0.1
+
+
+def test_structures_in_order_load_neither_rdkit_nor_a_solver(examples):
+    code = (
+        "import sys; from saddlepath.cli import main; main(sys.argv[1:], standalone_mode=False); "
+        "assert not {'rdkit', 'scipy.optimize'} & set(sys.modules)"
+    )
+    ends = examples / "reactant.xyz", examples / "product.xyz"
+    assert (
+        subprocess.run([sys.executable, "-c", code, "path", *ends, "-o", "p.xyz"]).returncode == 0
+    )
 
 
 def test_jobs_change_neither_the_results_nor_their_order(cli, examples):

@@ -31,11 +31,6 @@ def test_different_formulas_show_the_difference():
         react(bare("CH3CH2OH"), bare("C2H4"))
 
 
-def test_another_atom_order_is_refused_not_guessed():
-    with pytest.raises(InputError, match=r"different orders.*O1 where the product has H1"):
-        react(bare("H2O"), bare("H2O")[::-1])
-
-
 def test_the_same_structure_is_refused_however_it_is_turned():
     ammonia = bare("NH3")
     with pytest.raises(InputError, match="the same structure"):

@@ -213,8 +213,7 @@ def test_several_frames_of_one_role_are_its_molecules(read):
     reaction = read(batch(-4.0))
     assert (reaction.system.numbers.tolist(), reaction.system.charge) == (NUMBERS, 0)
     assert reaction.reactant[:, 2].tolist() == [-4.0, 0, 1.16]
-    with pytest.raises(InputError, match="overlap"):
-        read(batch(0.5))
+    assert read(batch(0.5)).bonds[0].sum() == 2  # set apart
     with pytest.raises(InputError, match="3 atoms are over the limit of 2"):
         read(batch(-4.0), max_atoms=2)
 

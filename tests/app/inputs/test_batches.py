@@ -1,0 +1,184 @@
+"""Tables, lists and folders."""
+
+from pathlib import Path
+
+import pytest
+
+from saddlepath.inputs.batch import Refusal
+from saddlepath.inputs.files import read_inputs
+from saddlepath.inputs.options import ReadOptions
+from saddlepath_core.errors import InputError
+
+ENOL, SN2 = "CC=O>>C=CO", "[OH-].CBr>>CO.[Br-]"
+HCN = "3\n\nH 0 0 -1.06\nC 0 0 0\nN 0 0 1.14\n"
+HNC = "3\n\nH 0 0 2.16\nC 0 0 0\nN 0 0 1.16\n"
+H, CN = "1\ncharge=1\nH 0 0 0\n", "2\ncharge=-1\nC 0 0 0\nN 0 0 1.16\n"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(*arguments, files=None, **options):
+    for name, content in (files or {}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_inputs(arguments, ReadOptions(max_atoms=300, **options))
+
+
+def table(content, name="r.csv", **options):
+    return list(read(name, files={name: content}, **options))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"name,smiles\n007,{ENOL}\n=cmd(),{SN2}\n",
+        f"\ufeffName;RXN_SMILES\r\n007;{ENOL}\r\n;\r\n\r\n=cmd();{SN2}",
+        f"My reactions, 2nd try\n\nid\tReaction SMILES\n007\t{ENOL}\n=cmd()\t{SN2}\n",
+        f'sep=,\n,"smiles", "reaction",\n,"{ENOL}", "007",\n, {SN2} ,=cmd(),\n',
+        f"reaction,name\n{ENOL},007\nreaction,name\n# a remark\n{SN2},=cmd()\n",
+        "Reaction,Reactant,Product\n007,CC=O,C=CO\n=cmd(),[OH-].CBr,CO.[Br-]\n",
+        f"name,smiles,remark\n007,{ENOL},25 °C\n=cmd(),{SN2},\n".encode("cp1252"),
+        f"# a list\n{ENOL} 007\n\n{SN2}\t=cmd()\n",
+        f"{ENOL},007\n{SN2},=cmd()\n",
+    ],
+)
+def test_tables_as_people_save_them(content):
+    clean = [read(text).smiles for text in (ENOL, SN2)]
+    assert [(r.name, r.smiles) for r in table(content)] == [("007", clean[0]), ("=cmd()", clean[1])]
+
+
+def test_reactions_without_names_are_named_by_their_smiles():
+    for batch in (
+        table(f"{ENOL}\n{SN2}\n", "r.smi"),
+        table(f"smiles\n{ENOL}\n{SN2}"),
+        read(ENOL, SN2),
+    ):
+        assert [reaction.name for reaction in batch] == [ENOL, SN2]
+
+
+def test_columns_state_the_system():
+    content = f"smiles,Charge,mult,solvent,temperature\n{ENOL},,3.0,,400\n{SN2},−1,,DMSO,\n"
+    enol, sn2 = table(content)
+    assert (enol.system.multiplicity, enol.system.solvent) == (3, None)
+    assert "'temperature' was not read" in enol.notes[0]
+    assert (sn2.system.charge, sn2.system.solvent) == (-1, "dmso")
+    enol, sn2 = table(content, solvent="water")
+    assert enol.system.solvent == "water"
+    assert "its solvent is DMSO, but --solvent says water" in sn2.reason
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("bad,CCO>>C=C", "C2H6O but the product is C2H4"),
+        ("bad,", "missing"),
+        ("bad", "missing"),
+        ("bad,CCO", "REACTANTS>>PRODUCTS"),
+        (f"bad,{ENOL},one", "whole number"),
+        (f"bad,{ENOL},0,more", "more cells than headings"),
+    ],
+)
+def test_a_bad_row_spoils_no_other(row, message):
+    before, refusal, after = table(f"name,smiles,charge\na,{ENOL}\n{row}\nb,{SN2}\n")
+    assert (before.name, refusal.name, after.name) == ("a", "bad", "b")
+    assert refusal.reason.startswith("r.csv, line 3: ")
+    assert message in refusal.reason
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no reactions"),
+        ("smiles\n", "no reactions"),
+        ("a,b\n1,2\n", "headed smiles"),
+        (f"smiles\n{ENOL}\n".encode("utf-16"), "UTF-8"),
+        (f'name,smiles\n"a,{ENOL}\nb,{SN2}\n', "quotes"),
+        (f"name,structure\na,{ENOL}\nb,{SN2}\n", "headed smiles"),
+    ],
+)
+def test_a_table_that_cannot_be_read(content, message):
+    with pytest.raises(InputError, match=rf"r\.csv.*{message}"):
+        table(content)
+
+
+def test_a_table_of_files():
+    files = {"in/hcn.xyz": HCN, "in/hnc.xyz": HNC, "in/h.xyz": H, "in/cn.xyz": CN}
+    files["in/r.csv"] = "reactant,product\nhcn.xyz,hnc.xyz\nh.xyz + cn.xyz,hnc.xyz\nhcn.xyz,x.xyz\n"
+    shift, ions, absent = read("in/r.csv", files=files)
+    assert (shift.product[0, 2], len(ions.fragments[0])) == (2.16, 2)
+    assert "x.xyz: there is no such file" in absent.reason
+
+
+@pytest.mark.parametrize(
+    ("reactant", "product"),
+    [
+        ("{}/reactant.xyz", "{}/product.xyz"),
+        ("{}/r0001.xyz", "{}/p0001.xyz"),
+        ("{}_R.xyz", "{}_P.xyz"),
+        ("{}-Reactant.XYZ", "{}-Product.xyz"),
+        ("reactant_{}.xyz", "product_{}.xyz"),
+        ("reactants/{}.xyz", "products/{}.xyz"),
+    ],
+)
+def test_folders(reactant, product):
+    files = {"in/notes.txt": "", "in/a/ts.xyz": "", "in/._a_R.xyz": ""}
+    for name, sides in (("a", (HCN, HNC)), ("b_2", (HNC, HCN))):
+        files |= {f"in/{reactant.format(name)}": sides[0], f"in/{product.format(name)}": sides[1]}
+    assert [(r.name, r.reactant[0, 2]) for r in read("in", files=files)] == [
+        ("a", -1.06),
+        ("b_2", 2.16),
+    ]
+
+
+def test_what_else_a_folder_holds():
+    files = {
+        "ions/reactant1.xyz": H,
+        "ions/reactant2.xyz": CN,
+        "ions/product.xyz": HCN,
+        "lonely_R.xyz": HCN,
+        "twice/r.xyz": HCN,
+        "twice/r.gjf": "",
+        "twice/p.xyz": HNC,
+        **{f"unclear/{side}{i}.xyz": text for side, text in (("r", HCN), ("p", HNC)) for i in "12"},
+    }
+    ions, lonely, twice, unclear = read(".", files=files)
+    assert [fragment.charge for fragment in ions.fragments[0]] == [1, -1]
+    assert "is its product" in lonely.reason
+    assert twice.notes[0] == "read from r.xyz, p.xyz"
+    assert "separate reactions" in unclear.reason
+    assert read("twice").name == "twice"
+
+
+def test_a_folder_of_files_with_both_sides():
+    Path("in").mkdir()
+    with pytest.raises(InputError, match=r"NAME_R\.xyz"):
+        read("in")
+    good, bad = read("in", files={"in/a.xyz": HCN + HNC, "in/b.xyz": HCN})
+    assert (good.name, isinstance(bad, Refusal)) == ("a", True)
+
+
+@pytest.mark.parametrize(
+    "words", [["H+.xyz", "+", "cn.xyz"], ["H+.xyz+cn.xyz"], ["H+.xyz + cn.xyz"]]
+)
+def test_the_molecules_of_a_side_in_separate_files(words):
+    reaction = read(*words, "hcn.xyz", files={"H+.xyz": H, "cn.xyz": CN, "hcn.xyz": HCN})
+    assert reaction.name == "H++cn_to_hcn"
+    assert reaction.bonds.sum(axis=(1, 2)).tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["C=CC=C.C=C"], "in quotes, or the shell"),
+        (["hcn.xyz", "+", "hcn.xyz"], "joins the molecules of one side"),
+        (["hcn.xyz", "hcn.xyz", "+"], "stands between"),
+        (["hcn.xyz", ENOL], "holds one structure"),
+        (["x" * 5000], "no such file"),
+    ],
+)
+def test_arguments_that_make_no_reaction(words, message):
+    with pytest.raises(InputError, match=message):
+        read(*words, files={"hcn.xyz": HCN})
