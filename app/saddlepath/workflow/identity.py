@@ -11,7 +11,7 @@ import rustworkx
 
 from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.geometry.alignment import rmsd
-from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.bonds import covalent_bonds, distances
 from saddlepath_core.geometry.stereo import Stereochemistry, twin_ranks
 
 _SAME_RMSD = 0.15  # Å; a loosely relaxed torsion stays under it, another conformer does not
@@ -35,7 +35,7 @@ class Match:
 
 def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str:
     """Both are (2, atoms, 3). Returns the match, or in a word what differs."""
-    wanted_bonds, found_bonds = bond_matrix(numbers, wanted), bond_matrix(numbers, found)
+    wanted_bonds, found_bonds = covalent_bonds(numbers, wanted), covalent_bonds(numbers, found)
     graph = _changes(wanted_bonds)
     sides = [(False, slice(None)), (True, slice(None, None, -1))]
     # The given numbering comes first: a degenerate reaction also matches in its other direction.
@@ -56,7 +56,7 @@ def match_reaction(numbers: Indices, wanted: Array, found: Array) -> Match | str
 
 def is_isomer(numbers: Indices, wanted: Array, found: Array) -> bool:
     """Whether both have the same bonds and stereochemistry, as they are numbered."""
-    same_bonds = np.array_equal(bond_matrix(numbers, wanted), bond_matrix(numbers, found))
+    same_bonds = np.array_equal(covalent_bonds(numbers, wanted), covalent_bonds(numbers, found))
     return same_bonds and Stereochemistry(numbers, wanted).agrees(found)
 
 
@@ -68,7 +68,9 @@ def same_isomer(numbers: Indices, wanted: Array, found: Array) -> bool:
 def isomer_matches(numbers: Indices, wanted: Array, found: Array) -> Iterator[Match]:
     """Each numbering of `found` or of its mirror image that makes it the wanted isomer."""
     stereochemistry = Stereochemistry(numbers, wanted)
-    for order in _numberings(numbers, bond_matrix(numbers, wanted), bond_matrix(numbers, found)):
+    for order in _numberings(
+        numbers, covalent_bonds(numbers, wanted), covalent_bonds(numbers, found)
+    ):
         matches = (Match(order, False, mirrored) for mirrored in (False, True))
         yield from (match for match in matches if stereochemistry.agrees(match.apply(found)))
 

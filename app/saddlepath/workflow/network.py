@@ -20,7 +20,7 @@ from saddlepath.workflow.verify import Verdict
 from saddlepath_core.arrays import Array, Mask
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.alignment import rmsd
-from saddlepath_core.geometry.bonds import bond_matrix
+from saddlepath_core.geometry.bonds import covalent_bonds
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
 from saddlepath_core.result import StationaryPoint
@@ -60,7 +60,9 @@ class Network:
     def __init__(self, endpoints: Endpoints, potential: Potential, optimizer: Optimizer) -> None:
         self._system, self._potential = endpoints.reaction.system, potential
         self._optimizer = optimizer
-        self._by_geometry = np.array_equal(*endpoints.reaction.bonds)
+        self._by_geometry = np.array_equal(
+            *covalent_bonds(self._system.numbers, endpoints.reaction.ends)
+        )
         self._seen: set[Verdict] = set()
         self.nodes = [self._new_node(end) for end in (endpoints.reactant, endpoints.product)]
         self.edges: list[Edge] = []
@@ -146,7 +148,7 @@ class Network:
 
             def remoteness(match: Match, far: Array = far.positions, goal: Node = goal) -> float:
                 image = match.apply(far)
-                changes = np.count_nonzero(bond_matrix(numbers, image) != goal.bonds)
+                changes = np.count_nonzero(covalent_bonds(numbers, image) != goal.bonds)
                 return 100 * changes + float(rmsd(image, goal.minimum.positions))
 
             fitting = [
@@ -173,7 +175,7 @@ class Network:
         return index
 
     def _new_node(self, minimum: StationaryPoint) -> Node:
-        return Node(minimum, bond_matrix(self._system.numbers, minimum.positions), [minimum])
+        return Node(minimum, covalent_bonds(self._system.numbers, minimum.positions), [minimum])
 
     def _energy(self, index: int) -> float:
         return self.nodes[index].minimum.energy

@@ -42,9 +42,8 @@ def prepared(
     result: Result, endpoints: Endpoints, potential: Potential, optimizer: Optimizer
 ) -> Result:
     reaction = result.reaction
-    apart = separate(
-        reaction.system, endpoints.reactant, potential, optimizer, reaction.fragments[0]
-    )
+    stated, bonds = reaction.fragments[0], reaction.bonds[0]
+    apart = separate(reaction.system, endpoints.reactant, potential, optimizer, stated, bonds)
     result = replace(
         result,
         reactant_minimum=endpoints.reactant,

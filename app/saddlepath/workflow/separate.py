@@ -8,8 +8,9 @@ from numpy.linalg import LinAlgError
 
 from saddlepath.workflow.prepare import relax
 from saddlepath.workflow.states import State, likely_states
+from saddlepath_core.arrays import Mask
 from saddlepath_core.errors import SaddlepathError
-from saddlepath_core.geometry.bonds import bond_matrix, molecules
+from saddlepath_core.geometry.bonds import bond_matrix, covalent_bonds, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
 from saddlepath_core.reaction import Fragment, System
@@ -24,14 +25,15 @@ def separate(
     potential: Potential,
     optimizer: Optimizer,
     stated: Sequence[Fragment] = (),
+    bonds: Mask | None = None,
 ) -> tuple[Molecule, ...]:
     """The molecules of a relaxed side, each relaxed alone. None, unless all are beyond doubt.
 
     Where several choices of charges and spins are equally likely, the lowest in energy is taken.
+    `bonds` are those before relaxing, where a cation may since have tied two molecules together.
     """
     positions = side.positions
-    bonds = bond_matrix(system.numbers, positions)
-    parts = molecules(bonds)
+    parts = molecules(bond_matrix(system.numbers, positions) if bonds is None else bonds)
     if len(parts) == 1:
         return (Molecule(parts[0], system, side),)
 
@@ -44,7 +46,8 @@ def separate(
             minimum = relax(potential, optimizer, own, positions[atoms])
         except (SaddlepathError, LinAlgError):
             return None
-        intact = np.array_equal(bond_matrix(own.numbers, minimum.positions), bonds[atoms][:, atoms])
+        ends = np.stack([positions[atoms], minimum.positions])
+        intact = np.array_equal(*covalent_bonds(own.numbers, ends))
         return Molecule(atoms, own, minimum) if intact else None
 
     surface = potential.surface(system)

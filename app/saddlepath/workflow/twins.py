@@ -6,19 +6,26 @@ from itertools import combinations
 import numpy as np
 
 from saddlepath_core.arrays import Array, Indices, Mask
-from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.bonds import bond_matrix, distances, owners
 from saddlepath_core.geometry.stereo import handedness
 
 
 def untangle(numbers: Indices, reactant: Array, product: Array) -> Array:
-    """The product, with twins swapped wherever their numbering would turn a tetrahedral centre
-    inside out although none of its bonds changes."""
+    """The product, with twins swapped wherever their numbering alone would turn a centre over.
+
+    That is a tetrahedral centre that keeps its bonds, or one that another molecule attacks or
+    leaves: an SN2 numbered so would be led to attack from the front.
+    """
     before, after = bond_matrix(numbers, np.stack([reactant, product]))
-    for centre in np.flatnonzero(
-        (before.sum(axis=1) == 4) & (before == after).all(axis=1)
-    ).tolist():
-        row = np.array([[centre, *np.flatnonzero(before[centre])]])
-        if handedness(reactant, row) * handedness(product, row) >= 0:
+    kept, either = before & after, before | after
+    apart = np.logical_or(*(owner[:, None] != owner for owner in map(owners, (before, after))))
+    spectator = (kept.sum(axis=1) == 4) & (either.sum(axis=1) == 4)
+    attacked = (kept.sum(axis=1) == 3) & (either & apart).any(axis=1)
+    for centre in np.flatnonzero(spectator | attacked).tolist():
+        base = np.flatnonzero(kept[centre])[:3]
+        tips = np.setdiff1d(np.flatnonzero(either[centre]), base)
+        rows = np.array([[centre, *base, tip] for tip in tips])
+        if (handedness(reactant, rows) * handedness(product, rows) >= 0).any():
             continue
         options = [_swapped(product, pair) for pair in _twins(numbers, before, after, centre)]
         product = min(options, key=lambda option: _mismatch(reactant, option), default=product)

@@ -7,6 +7,13 @@ from saddlepath_core.arrays import Array, Indices, Mask
 
 BOND_TOLERANCE = 1.25  # times the summed covalent radii
 HYDROGEN_PAIR_CUTOFF = 1.0  # Å; the rule above would break H2 at 0.78 Å, barely past its length
+_BEHIND = 0.12  # of the covalent length; the carbons of a π ligand lie more evenly
+IS_METAL: Mask = np.isin(
+    np.arange(len(covalent_radii)),
+    [3, 4, 11, 12, 13, *range(19, 32), *range(37, 51), *range(55, 85), *range(87, 113)],
+)
+"""By atomic number."""
+_IS_CATION = np.isin(np.arange(len(covalent_radii)), [3, 11, 12, 19, 20, 37, 38, 55, 56])
 
 
 def distances(positions: Array) -> Array:
@@ -32,7 +39,35 @@ def bond_cutoffs(numbers: Indices) -> Array:
 
 def bond_matrix(numbers: Indices, positions: Array) -> Mask:
     """(..., atoms, atoms): which pairs are bonded."""
-    return distances(positions) < bond_cutoffs(numbers)
+    lengths = distances(positions)
+    bonds = lengths < bond_cutoffs(numbers)
+    if IS_METAL[numbers].any():
+        bonds &= ~_mere_contacts(numbers, lengths, bonds)
+    return bonds
+
+
+def covalent_bonds(numbers: Indices, positions: Array) -> Mask:
+    """Without the contacts of an s-block cation with heteroatoms, which make no other isomer."""
+    ionic = np.outer(_IS_CATION[numbers], (numbers != 1) & (numbers != 6))
+    covalent: Mask = bond_matrix(numbers, positions) & ~(ionic | ionic.T)
+    return covalent
+
+
+def _mere_contacts(numbers: Indices, lengths: Array, bonds: Mask) -> Mask:
+    """A metal's radius reaches atoms that come and go as its ligands turn."""
+    metal = IS_METAL[numbers]
+    own = bonds & ~metal & ~metal[:, None]
+    # A C–H or H–H bond that leans on the metal, as in an agostic or a σ complex.
+    valence = own.sum(axis=-1)
+    saturated = ((numbers == 1) & (valence > 0)) | ((numbers == 6) & (valence > 3))
+    # An atom behind a closer one, such as the carbon of a chelating carboxylate.
+    stretch = lengths / covalent_lengths(numbers)
+    reach = stretch[..., metal, :]
+    closest = np.where(own[..., None, :, :], reach[..., None, :], np.inf).min(axis=-1)
+    contacts = np.zeros_like(bonds)
+    contacts[..., metal, :] = saturated[..., None, :] | (reach > np.maximum(closest, 1) + _BEHIND)
+    either: Mask = contacts | np.swapaxes(contacts, -1, -2)
+    return either
 
 
 def bond_list(bonds: Mask) -> tuple[tuple[int, int], ...]:
@@ -40,10 +75,16 @@ def bond_list(bonds: Mask) -> tuple[tuple[int, int], ...]:
     return tuple((i, j) for i, j in np.argwhere(np.triu(bonds)).tolist())
 
 
-def molecules(bonds: Mask) -> list[Indices]:
-    """The atoms of each connected molecule, in order of their first atom."""
+def owners(bonds: Mask) -> Indices:
+    """For each atom, the first atom of its molecule."""
     reach = (bonds | np.eye(len(bonds), dtype=bool)).astype(np.float32)
     for _ in range(len(bonds).bit_length()):
         reach = np.minimum(reach @ reach, 1)
-    first_atom = reach.argmax(axis=1)
+    first_atom: Indices = reach.argmax(axis=1)
+    return first_atom
+
+
+def molecules(bonds: Mask) -> list[Indices]:
+    """The atoms of each connected molecule, in order of their first atom."""
+    first_atom = owners(bonds)
     return [np.flatnonzero(first_atom == atom) for atom in sorted(set(first_atom.tolist()))]
