@@ -27,7 +27,7 @@ def blocks(name, language):
 
 @pytest.fixture(autouse=True)
 def in_examples(cli, examples):
-    for file in examples.glob("*xyz"):
+    for file in [*examples.glob("*xyz"), examples / "reactions.csv"]:
         shutil.copy(file, file.name)
 
 

@@ -15,6 +15,7 @@ from saddlepath.mapping.graph import (
     fewest_conceivable,
     spectator_centres,
 )
+from saddlepath.mapping.ranking import uncrossed
 from saddlepath.mapping.search import Mappings, fewest_changes, find_mappings
 from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import InputError
@@ -74,7 +75,8 @@ def _mapped(reactant: Graph, product: Graph) -> Mappings:
 def _kept(reactant: Graph, product: Graph) -> Mappings:
     """Equivalent groups swap if their numbering would turn a spectator centre inside out.
 
-    The workflow does that for single atoms, such as the hydrogens of a CH₂.
+    The workflow does that for single atoms, such as the hydrogens of a CH₂. At the reaction
+    centre, either numbering may be meant, so one with much less motion is tried as well.
     """
     order = np.arange(len(reactant.numbers))
     centres = spectator_centres(reactant, product, order)
@@ -89,7 +91,9 @@ def _kept(reactant: Graph, product: Graph) -> Mappings:
         best = renumberings(reactant, product, order, np.where(reacting, order, UNMAPPED))[0][0]
         if inverted(best) < inverted(order):
             order = best
-    return Mappings((order,), count_changes(reactant, product, order), proved=True, kept=True)
+    other = uncrossed(reactant, product, order)
+    orders = (order,) if other is None else (order, other)
+    return Mappings(orders, count_changes(reactant, product, order), proved=True, kept=True)
 
 
 def order_notes(found: Mappings, order: Indices) -> list[str]:

@@ -56,7 +56,7 @@ def _rows(path: Path) -> Iterator[Row]:
         return (text for _, text in read_lines(path))
 
     if (rows := find_rows(lines(), _is_header, path)) is not None:
-        yield from (row for row in rows if not next(iter(row.cells.values()), "").startswith("# "))
+        yield from (row for row in rows if not _is_remark(row))
         return
     numbered = enumerate(map(str.strip, lines()), start=1)
     filled = ((line, text) for line, text in numbered if text.strip(",;") and text[0] != "#")
@@ -68,8 +68,14 @@ def _rows(path: Path) -> Iterator[Row]:
         yield Row(line, {"smiles": smiles, "name": name.strip('",;')})
 
 
+def _is_remark(row: Row) -> bool:
+    first, *others = row.cells.values()
+    return first.startswith("#") and not any(others)
+
+
 def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading)
+    """Without any unit or remark in brackets."""
+    return re.sub(r"[(\[].*|[\W_]", "", heading)
 
 
 def _is_header(headings: Sequence[str]) -> bool:
@@ -130,7 +136,8 @@ def _stated(cells: Mapping[str, str], options: ReadOptions) -> ReadOptions:
         if key == "solvent":
             stated[key], agrees = cell, solvent_name(cell) == solvent_name(option)
         else:
-            stated[key] = whole_number(cell.replace("−", "-").replace(",", "."), key)
+            number = cell.replace("−", "-").replace(",", ".")
+            stated[key] = whole_number(re.sub(r"^(\d+)([+-])$", r"\2\1", number), key)  # as in 2+
             agrees = stated[key] == option
         if option is not None and not agrees:
             raise InputError(f"its {key} is {cell}, but --{key} says {option}. Make them agree")

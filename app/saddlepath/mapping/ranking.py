@@ -1,19 +1,21 @@
 """Which of the mappings that tie are likeliest to be the reaction that is meant."""
 
 from collections.abc import Hashable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from saddlepath.mapping.equivalents import renumberings
 from saddlepath.mapping.graph import Graph, changed, colours, inversions, twists
-from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.geometry.alignment import rmsd
 from saddlepath_core.geometry.docking import in_contact
 
 _PERICYCLIC = 3.0  # ranks a six-membered cyclic shift before a four-membered one
 _PER_SQUARE_ANGSTROM = 0.01  # weighs motion against nearness, which cannot tell mirror images apart
 _CLOSE_SECOND = 1.25  # times the best numbering's effort; the IRC's own is seldom beyond it
+_CROSSED = 1.05  # times the least effort; beyond it, the user's numbering may be an accident
 _STRAINED = 2.0  # times the effort: a four-centred TS moves little, but is high
 _MIRRORED = 1e-3  # relative; efforts so close belong to mirror images of one path
 
@@ -79,11 +81,8 @@ def _by_geometry(
     reactant: Graph, product: Graph, orders: Indices, mismatch: Array
 ) -> Iterator[tuple[float, Indices]]:
     """The least motion first. Where molecules are not placed yet, only their shapes count."""
-    assert reactant.positions is not None and product.positions is not None
-    placed = in_contact(reactant.numbers, reactant.positions)
-    placed &= in_contact(product.numbers, product.positions)
-    motion = len(reactant.numbers) * rmsd(product.positions[orders], reactant.positions) ** 2
-    efforts = mismatch + placed * _PER_SQUARE_ANGSTROM * motion
+    placed = _placed(reactant, product)
+    efforts = mismatch + placed * _motion(reactant, product, orders)
     efforts *= _STRAINED if _is_four_centred(reactant, product, orders[0]) else 1
     seen, last = set(), -np.inf
     for index in np.argsort(efforts, kind="stable"):
@@ -95,6 +94,56 @@ def _by_geometry(
             if not placed or effort - last > _MIRRORED * effort or len(seen) == 1:
                 last = effort
                 yield effort, order
+
+
+def uncrossed(reactant: Graph, product: Graph, order: Indices) -> Indices | None:
+    """`order` with twins at the reaction centre swapped, if that spares a good part of the motion.
+
+    Twins are like atoms, such as the hydrogens of a =CH₂, that hang on one atom throughout.
+    """
+    pairs = changed(reactant, product, order)
+    terminal = (reactant.bonds.sum(axis=1) == 1) & ~pairs.any(axis=1)
+    swaps = [
+        [i, j]
+        for atom in _involved(reactant, pairs)
+        for i, j in combinations(np.flatnonzero(reactant.bonds[atom] & terminal), 2)
+        if reactant.numbers[i] == reactant.numbers[j]
+    ]
+    if not swaps or not _placed(reactant, product):
+        return None
+    best, history = order, []
+    for _ in swaps:
+        orders = np.tile(best, (len(swaps) + 1, 1))
+        for row, swap in zip(orders[1:], swaps, strict=True):
+            row[swap] = row[swap[::-1]]
+        nearness = product.nearness[orders[:, :, None], orders[:, None]]
+        efforts = np.square(nearness - reactant.nearness).sum(axis=(1, 2)) / 2
+        efforts += _motion(reactant, product, orders)
+        history += [efforts[0], efforts.min()]
+        if not efforts.argmin():
+            break
+        best = orders[efforts.argmin()]
+    if history[0] <= _CROSSED * history[-1]:
+        return None
+    courses = {steric_course(reactant, product, each) for each in (order, best)}
+    return best if len(courses) > 1 else None
+
+
+def _placed(*sides: Graph) -> bool:
+    return all(s.positions is not None and in_contact(s.numbers, s.positions) for s in sides)
+
+
+def _motion(reactant: Graph, product: Graph, orders: Indices) -> Array:
+    assert reactant.positions is not None and product.positions is not None
+    squares = len(reactant.numbers) * rmsd(product.positions[orders], reactant.positions) ** 2
+    return _PER_SQUARE_ANGSTROM * squares
+
+
+def _involved(reactant: Graph, pairs: Mask) -> Indices:
+    """The heavy atoms whose bonds change, and their planar neighbours, whose π bonds may."""
+    reacting, degree = pairs.any(axis=1), reactant.bonds.sum(axis=1)
+    near = reacting | (reactant.bonds[reacting].any(axis=0) & (degree == 3))
+    return np.flatnonzero(near & (reactant.numbers > 1))
 
 
 def _is_four_centred(reactant: Graph, product: Graph, order: Indices) -> bool:
@@ -111,10 +160,8 @@ def steric_course(reactant: Graph, product: Graph, order: Indices) -> Hashable:
     Each is an odd permutation of some atom's neighbours, whereas turning a methyl is an even one.
     """
     pairs = changed(reactant, product, order)
-    reacting, degree = pairs.any(axis=1), reactant.bonds.sum(axis=1)
-    involved = reacting | (reactant.bonds[reacting].any(axis=0) & (degree == 3))
     course = []
-    for atom in np.flatnonzero(involved & (reactant.numbers > 1)):
+    for atom in _involved(reactant, pairs):
         kept = np.flatnonzero(reactant.bonds[atom] & ~pairs[atom])
         lost = np.flatnonzero(reactant.bonds[atom] & pairs[atom])
         gained = np.flatnonzero(~reactant.bonds[atom] & pairs[atom])

@@ -60,7 +60,7 @@ def test_reactions_without_names_are_named_by_their_smiles():
 
 
 def test_columns_state_the_system():
-    content = f"smiles,Charge,mult,solvent,temperature\n{ENOL},,3.0,,400\n{SN2},−1,,DMSO,\n"
+    content = f"smiles,Charge (e),mult,solvent,temperature\n{ENOL},,3.0,,400\n{SN2},1−,,DMSO,\n"
     enol, sn2 = table(content)
     assert (enol.system.multiplicity, enol.system.solvent) == (3, None)
     assert "'temperature' was not read" in enol.notes[0]

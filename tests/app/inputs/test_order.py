@@ -62,6 +62,12 @@ def test_a_matching_order_is_kept_without_a_word(claisen):
     assert (made(reaction), reaction.notes, reaction.other_mappings) == (((0, 5),), (), ())
 
 
+def test_hydrogens_that_are_crossed_at_the_reaction_centre_are_tried_uncrossed_too(claisen):
+    reaction = react(claisen[0], swapped(claisen[1], (6, 7)))
+    (other,) = reaction.other_mappings
+    np.testing.assert_array_equal(reaction.product[other], claisen[1].positions)
+
+
 def test_the_doubtful_case(claisen):
     reactant, product = claisen[0], swapped(claisen[1], (1, 4))
     with pytest.raises(
