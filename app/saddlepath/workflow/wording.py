@@ -43,6 +43,8 @@ def other_reaction(reaction: Reaction, ends: Array) -> str:
         several = len(molecules(bonds)) > 1
         return formulas(system, bonds) if several else "an isomer"
 
+    if np.array_equal(*found):
+        return f"a change of shape in {name(found[0])}, which changes no bond"
     changes = bond_changes(system, *found)
     text = f"another reaction, from {name(found[0])} to {name(found[1])}, which {changes}"
     if not (found[:, None] == wanted).all(axis=(2, 3)).any():

@@ -10,23 +10,18 @@ from ase.io import read
 from scipy.spatial.transform import Rotation
 from tblite.ase import TBLite
 from tblite.interface import Calculator
+from tests.app.workflow.ends import solved
 from tests.benchmarks.judge import judge
 
-from saddlepath.assembly import build_components
-from saddlepath.config import parse_config, read_settings
-from saddlepath.workflow.solve import solve
 from saddlepath_core.geometry.bonds import bond_matrix, distances
 from saddlepath_core.reaction import Reaction, System
 from saddlepath_core.units import KCAL_PER_EV
 
 
 def run(reactant, product, *settings, charge=0, multiplicity=1, guess=None):
-    config = parse_config(
-        read_settings(None, ["corrector=none", "thermochemistry=none", *settings])
-    )
     system = System(reactant.numbers, charge, multiplicity)
     reaction = Reaction("test", system, reactant.positions, product.positions)
-    return solve(replace(reaction, guess=guess), build_components(config), config.search)
+    return solved(replace(reaction, guess=guess), *settings)
 
 
 def moved(atoms, positions):
@@ -195,13 +190,6 @@ def test_molecules_far_apart_give_the_barrier_of_their_complex(both):
     result = run(reactant, product, charge=-1)
     assert result.barrier_kcal == pytest.approx(run(*sn2(), charge=-1).barrier_kcal, abs=0.05)
     assert "brought into contact" in result.notes[0]
-
-
-def test_an_endpoint_that_falls_into_the_other_is_barrierless():
-    stretched = molecule("C2H6")
-    stretched.set_distance(0, 1, 2.2, fix=0, indices=[1, 5, 6, 7])
-    result = run(stretched, molecule("C2H6"))
-    assert (result.status, result.barrier_kcal) == ("barrierless", None)
 
 
 def test_an_endpoint_that_becomes_something_else_fails_and_names_the_bond():

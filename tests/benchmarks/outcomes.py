@@ -1,0 +1,73 @@
+"""How reactions end when they are taken unfiltered, from their DFT endpoints.
+
+    python -m tests.benchmarks.outcomes DATA rdb7 --split val --limit 150 --log outcomes.jsonl
+    python -m tests.benchmarks.outcomes DATA baker --log baker.jsonl
+
+Reactions that the log already holds are not run again.
+"""
+
+import json
+from collections import Counter
+from pathlib import Path
+from statistics import mean, median
+
+import click
+import numpy as np
+
+from saddlepath.config import load_config
+from saddlepath.learning.records import read_entries, to_record
+from saddlepath.solver import Solver
+from saddlepath_registry.database import UNANSWERED
+
+from .cases import SEED, _case, _file
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False))
+@click.argument("name", type=click.Choice(["rdb7", "rdb7-xtb", "baker"]))
+@click.option("--split", "splits", multiple=True, help="Baker's set has none.")
+@click.option("--limit", type=int, help="A seeded sample of this size.")
+@click.option("--log", type=click.Path(dir_okay=False, path_type=Path), required=True)
+def outcomes(data, name, splits, limit, log):
+    entries = list(read_entries(_file(data, name), splits, {}))
+    # Neighbours in the file share their reactant, so the first few would be no fair sample.
+    chosen = [entries[i] for i in np.random.default_rng(SEED).permutation(len(entries))[:limit]]
+    solver = Solver(load_config(None, ["corrector=none", "thermochemistry=none"]))
+    with log.open("a+", encoding="utf-8") as file:
+        file.seek(0)
+        rows = {row["name"]: row for row in map(json.loads, file)}
+        for entry in chosen:
+            if entry.name not in rows:
+                rows[entry.name] = _row(solver.answer(_case(to_record(entry)).reaction()))
+                print(json.dumps(rows[entry.name]), file=file, flush=True)
+    click.echo(_report([rows[entry.name] for entry in chosen]))
+
+
+def _row(result):
+    return {
+        "name": result.reaction.name,
+        "status": result.status,
+        "reason": result.reason,
+        "steps": len(result.steps),
+        "barrier_kcal": result.barrier_kcal,
+        "search_calls": result.cost["search"].calls,
+        "seconds": sum(cost.seconds for stage, cost in result.cost.items() if stage != "load"),
+    }
+
+
+def _report(rows):
+    answered = sum(row["status"] not in UNANSWERED for row in rows)
+    lines = [f"answered: {answered} of {len(rows)} ({answered / len(rows):.1%})"]
+    for status, count in Counter(row["status"] for row in rows).most_common():
+        own = [row for row in rows if row["status"] == status]
+        calls = mean(row["search_calls"] for row in own)
+        seconds = median(row["seconds"] for row in own)
+        lines.append(
+            f"{status:<12}{count:>4}, mean search calls {calls:.1f}, median {seconds:.2f} s"
+        )
+    missed = [row for row in rows if row["status"] in UNANSWERED]
+    return "\n".join([*lines, *(f"{row['name']}: {row['reason']}" for row in missed)])
+
+
+if __name__ == "__main__":
+    outcomes()
