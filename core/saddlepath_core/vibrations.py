@@ -54,6 +54,8 @@ def wavenumbers(curvatures: Array) -> Array:
 
 def measure_vibrations(surface: Surface, point: Point) -> Vibrations:
     """From the analytic Hessian if there is one, else from differences of gradients."""
+    if len(point.positions) == 1:
+        return Vibrations(np.zeros((3, 3)), np.empty(0), np.empty((0, 1, 3)))
     hessian = surface.hessian(point.positions)
     if hessian is None:
         hessian = _differences(surface, point)

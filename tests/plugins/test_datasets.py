@@ -75,11 +75,12 @@ class TestExtxyz(DatasetContract):
         for text, message in (
             ("name,split\n", "no column"),
             ("reaction,split\n007,val\n007,test\n", "two rows"),
-            ("reaction,barrier_kcal\n007,high\n", "'007'.*high"),
         ):
             table.write_text(text)
             with pytest.raises(InputError, match=message):
                 list(plugin.read(source))
+        table.write_text("reaction,barrier_kcal\n007,high\n")
+        assert next(plugin.read(source)).unreadable == {"barrier_kcal": "high"}
 
     @pytest.mark.parametrize(
         ("old", "new", "message"),
