@@ -220,7 +220,7 @@ class Result:
     def _end(self, minimum: StationaryPoint | None, frame: int) -> Atoms | None:
         if minimum is not None:
             return self.reaction.system.atoms(minimum.positions)
-        return self.path and self.reaction.system.atoms(self.path.frames[frame])
+        return None if self.path is None else self.reaction.system.atoms(self.path.frames[frame])
 
 
 def _energy(whole: StationaryPoint | None, apart: Sequence[Molecule] = ()) -> float | None:

@@ -38,4 +38,4 @@ def ground_multiplicity(numbers: Indices, charge: int) -> int | None:
     like = int(numbers[0]) - charge  # the neutral atom with as many electrons
     if {like, int(numbers[0])} & OPEN_D_OR_F_SHELL or not 0 < like <= _LAST_ELEMENT:
         return None
-    return 1 + round(ground_state_magnetic_moments[like])
+    return 1 + int(ground_state_magnetic_moments[like])

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,9 +77,9 @@ def _at_temperature(run: "Run", temperature: float) -> "Run":
     from saddlepath.thermo.options import ThermoOptions
     from saddlepath.workflow.complete import with_conditions
 
-    stored = dict(run.provenance.config.get("thermochemistry", {}), temperature=temperature)
-    stored.pop("name", None)
-    options = ThermoOptions(**stored)
+    stored = run.provenance.config.get("thermochemistry", {})
+    options = ThermoOptions(**{key: value for key, value in stored.items() if key != "name"})
+    options = replace(options, temperature=temperature)
     if not any(each.thermochemistry or each.corrected for each in (run, *run.steps)):
         raise InputError(f"run {run.id} has no free energies to give at another temperature")
     return with_conditions(run, options)

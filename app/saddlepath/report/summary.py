@@ -75,7 +75,7 @@ def _energies(run: Run, unit: Unit) -> Iterator[_Line]:
         is_complex = len(molecules(bonds)) > 1
         start = "from the relaxed reactant" + " complex" * is_complex
     end = " to the product's molecules, relaxed apart" * (run.product_minimum is None)
-    later = " or a later minimum: the largest rise" * bool(run.steps)
+    later = ", or from a later minimum if that is more" * bool(run.steps)
     for label, kcal, reference in (
         ("barrier ΔE‡", run.barrier_kcal, start + later),
         ("separated ΔE‡", run.separated_barrier_kcal if is_complex else None, apart + later),

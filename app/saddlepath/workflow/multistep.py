@@ -8,7 +8,7 @@ import numpy as np
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.identity import is_isomer
 from saddlepath.workflow.ladder import Rung, rungs
-from saddlepath.workflow.network import Edge, Gap, Network, seen_through
+from saddlepath.workflow.network import PRODUCT, REACTANT, Edge, Gap, Network, seen_through
 from saddlepath.workflow.paths import choose_method
 from saddlepath.workflow.prepare import CONFORMER_AIM, Endpoints, join, slide
 from saddlepath.workflow.search import Search
@@ -100,11 +100,12 @@ class ChainSearch:
                 slide(self._meter, whole.system, frame, CONFORMER_AIM) for frame in own
             )
             verdict = replace(verdict, irc=back.reversed().then(verdict.irc).then(forth))
-            ends = [self._laid(seen_through(edge.image, minimum)) for minimum in (start, end)][
-                ::way
-            ]
+            ends = [self._laid(seen_through(edge.image, each)) for each in (start, end)[::way]]
             pairs = zip((first, second), ends, strict=True)
-            if all(is_isomer(whole.system.numbers, a.positions, b.positions) for a, b in pairs):
+            is_whole = pair == (REACTANT, PRODUCT)
+            if not is_whole and all(
+                is_isomer(whole.system.numbers, a.positions, b.positions) for a, b in pairs
+            ):
                 first, second = ends
         reaction = replace(whole, reactant=first.positions, product=second.positions)
         return Link(Endpoints(reaction, first, second), judge_ends(verdict, reaction))

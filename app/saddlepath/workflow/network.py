@@ -194,5 +194,5 @@ def seen_through(match: Match | None, point: StationaryPoint) -> StationaryPoint
 
 
 def _shortest(graph: rustworkx.PyGraph, length: Callable[[Any], float]) -> list[Gap]:
-    routes = rustworkx.graph_dijkstra_shortest_paths(graph, REACTANT, PRODUCT, length)
+    routes = rustworkx.dijkstra_shortest_paths(graph, REACTANT, PRODUCT, length)
     return list(pairwise(routes[PRODUCT])) if PRODUCT in routes else []

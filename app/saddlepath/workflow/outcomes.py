@@ -100,7 +100,7 @@ def chained(
     potential: Potential,
     optimizer: Optimizer,
 ) -> Result:
-    if len(links) == 1 and links[0].endpoints.reactant is result.reactant_minimum:
+    if len(links) == 1:
         return single_step(result, links[0].verdict, attempts)
     whole, steps = result.reaction, []
     for number, link in enumerate(links, start=1):

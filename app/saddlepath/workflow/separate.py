@@ -9,7 +9,7 @@ from numpy.linalg import LinAlgError
 from saddlepath.workflow.prepare import relax
 from saddlepath.workflow.states import State, likely_states
 from saddlepath_core.arrays import Mask
-from saddlepath_core.errors import SaddlepathError
+from saddlepath_core.errors import ConvergenceError, SaddlepathError
 from saddlepath_core.geometry.bonds import bond_matrix, covalent_bonds, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
@@ -51,9 +51,13 @@ def separate(
         return Molecule(atoms, own, minimum) if intact else None
 
     surface = potential.surface(system)
-    surface.evaluate(positions)
+    try:
+        surface.evaluate(positions)
+    except ConvergenceError:
+        return ()
     electrons = surface.electronic_structure()
-    choices = likely_states(system, positions, parts, stated, electrons and electrons.charges)
+    partial_charges = None if electrons is None else electrons.charges
+    choices = likely_states(system, positions, parts, stated, partial_charges)
     if len(choices) > _MOST_CHOICES:
         return ()
     found = [tuple(filter(None, map(alone, range(len(parts)), states))) for states in choices]

@@ -98,7 +98,8 @@ def _search(
     if path := approach(reaction, side, meter, optimizer).path:
         minima = [endpoints.reactant, None] if side else [None, endpoints.product]
         fall = NoSuchMinimumError("barrierless", _falls(side), minima, path)
-        result = replace(result, attempts=tuple(search.attempts))
+        note = f"no TS was found from the {SIDES[side]}'s given complex, which lies off this path"
+        result = outcomes.noted(replace(result, attempts=tuple(search.attempts)), note)
         return outcomes.without_minimum(result, fall, meter, optimizer)
 
     steps = ChainSearch(search, components)
@@ -107,9 +108,11 @@ def _search(
         if verdict and verdict.problem is None:
             break
     attempts = [*search.attempts, *steps.attempts]
-    if links:
-        return outcomes.chained(result, links, attempts, meter, optimizer)
-    return outcomes.single_step(result, verdict, attempts)
+    if not links:
+        return outcomes.single_step(result, verdict, attempts)
+    result = outcomes.chained(result, links, attempts, meter, optimizer)
+    meter.book("prepare")
+    return result
 
 
 def _falls(side: int) -> str:

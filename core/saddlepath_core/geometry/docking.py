@@ -61,9 +61,9 @@ def _face(numbers: Indices, positions: Array, other: Array) -> Array:
             pull[:, atoms] += align(shape, poses[:, atoms]) - poses[:, atoms]
         return pull
 
-    # Laid on noise, each molecule is turned at random. A spectator drifts out until it touches.
-    poses = np.random.default_rng(0).normal(size=(_POSES, *positions.shape))
-    poses = _rigid(positions, parts, poses)
+    # Laid on noise, each molecule is turned at random. A spectator ends up just touching.
+    noise = np.random.default_rng(0).normal(size=(_POSES, *positions.shape))
+    poses = _rigid(positions, parts, noise)
     for _ in range(_MAX_STEPS):
         poses = _rigid(positions, parts, poses + pulls(poses).clip(-1, 1))
     best: Array = poses[np.square(pulls(poses)).sum(axis=(1, 2)).argmin()]
@@ -86,7 +86,8 @@ def _shape(numbers: Indices, ends: Array, i: int, j: int) -> tuple[list[int], Ar
             length = np.linalg.norm(ends[0, leaving[0]] - ends[0, atom])
             places[leaving[0]] = places[atom] + length * outward
         else:
-            places |= {k: product[k] + shift for k in np.flatnonzero(before[atom] & after[atom])}
+            kept = np.flatnonzero(before[atom] & after[atom]).tolist()
+            places |= {k: product[k] + shift for k in kept}
     return list(places), np.array(list(places.values()))
 
 

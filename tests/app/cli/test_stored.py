@@ -1,6 +1,7 @@
 """`query` and `show`, on results made by hand."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import ase.io
@@ -66,6 +67,30 @@ def test_each_part_of_a_multistep_run_is_shown_and_written(cli, make_chain):
     assert [step["barrier_kcal"] for step in record["steps"]] == pytest.approx([10, 25])
     for words in (["chain", "--step", 2], [run.steps[1].id]):
         assert json.loads(cli("show", *words, "--json").stdout) == record["steps"][1]
+
+
+def test_a_run_is_shown_at_another_temperature_as_if_it_were_computed_there(cli, examples):
+    ends = examples / "reactant.xyz", examples / "product.xyz"
+    settings = "--set", "corrector=none", "--set", "thermochemistry.standard_state=1M", "--json"
+    room = json.loads(cli("run", *ends, *settings).stdout)
+    hot = json.loads(
+        cli("run", *ends, *settings, "--set", "thermochemistry.temperature=450").stdout
+    )
+    shown = json.loads(cli("show", room["id"], "--temperature", 450, "--json").stdout)
+    assert shown["thermochemistry"] == pytest.approx(hot["thermochemistry"])
+    assert shown["thermochemistry"]["rate"] > 1000 * room["thermochemistry"]["rate"]
+
+
+def test_a_barrierless_path_is_written(cli, make_result):
+    result = make_result("downhill", status="barrierless")
+    result = replace(result, path=result.irc, irc=None, saddle=None, reactant_minimum=None)
+    with ReactionDatabase() as database:
+        database.add(result, Provenance({}, {}, {}))
+    record = json.loads(cli("show", "downhill", "--path", "p.xyz", "--json").stdout)
+    frames = ase.io.read("p.xyz", ":")
+    assert len(frames) == len(record["path_kcal"]) == 5
+    np.testing.assert_allclose(frames[0].positions, record["reactant"], atol=1e-8)
+    assert record["reaction_energy_kcal"] == pytest.approx(-13.84, abs=0.01)  # from the molecules
 
 
 def test_json_lines(cli, stored):
