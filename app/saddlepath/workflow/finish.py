@@ -7,7 +7,6 @@ from saddlepath.thermo.step import Step, thermochemistry, with_rate
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.correct import check, correct, with_frequencies
 from saddlepath.workflow.meter import Meter
-from saddlepath.workflow.separate import separate
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
 from saddlepath_core.result import Molecule, Result
 from saddlepath_core.vibrations import NOISE_WAVENUMBER
@@ -24,7 +23,7 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
         why = "the charges or spins of the reactant's molecules apart could not be told"
         return _noted(result, f"no free energies and no correction: {why}")
     try:
-        result = _with_frequencies(result, components, meter)
+        result = _with_frequencies(result, meter)
         if options:
             result = replace(result, thermochemistry=thermochemistry(Step.of(result), options))
     except ConvergenceError as error:
@@ -57,19 +56,15 @@ def at_conditions(result: Result, options: ThermoOptions) -> Result:
     return replace(result, thermochemistry=thermochemistry(step, options), corrected=corrected)
 
 
-def _with_frequencies(result: Result, components: Components, meter: Meter) -> Result:
+def _with_frequencies(result: Result, meter: Meter) -> Result:
     def measured(molecule: Molecule) -> Molecule:
         _, minimum = with_frequencies(meter, (molecule.system, molecule.minimum))
         return replace(molecule, minimum=minimum)
 
-    assert result.product_minimum is not None
-    products = result.product_molecules or separate(
-        result.reaction.system, result.product_minimum, meter, components.optimizer
-    )
     result = replace(
         result,
         reactant_molecules=tuple(map(measured, result.reactant_molecules)),
-        product_molecules=tuple(map(measured, products)),
+        product_molecules=tuple(map(measured, result.product_molecules)),
     )
     for molecule in (*result.reactant_molecules, *result.product_molecules):
         assert molecule.minimum.wavenumbers is not None
