@@ -4,30 +4,51 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import rustworkx
 
 from saddlepath_core.arrays import Indices, Mask
 from saddlepath_core.interfaces.potential import Point
 from saddlepath_core.local_model import LocalModel
 
+_RANKED_PER_ROTOR, _FEWEST_RANKED, _MOST_RANKED = 6, 24, 60
+_RANKED_PER_OPTIMIZED = 4
+_RANKED_PER_BATCH = 8
+
 
 @dataclass(frozen=True)
 class Effort:
-    """Upper limits, for the TS and again for each molecule."""
+    """Upper limits for one conformer search: the TS's, or a molecule's."""
 
-    batches: int = 3
-    """Of structures folded by the force field."""
-    ranked: int = 24
+    ranked: int
     """Conformers whose energy is computed."""
-    optimized: int = 6
-    exhaustive: bool = False
+    optimized: int
+    exhaustive: bool
     """Whether to optimize that many even if they rank far behind, and to verify every saddle."""
 
     @classmethod
-    def of(cls, conformers: int | None) -> Self:
+    def of(cls, bonds: Mask, conformers: int | None) -> Self:
+        ranked = int(np.clip(_RANKED_PER_ROTOR * rotors(bonds), _FEWEST_RANKED, _MOST_RANKED))
         if conformers is None:
-            return cls()
-        ranked = max(cls.ranked, 4 * conformers)
-        return cls(ranked // 8, ranked, conformers, exhaustive=True)
+            return cls(ranked, ranked // _RANKED_PER_OPTIMIZED, exhaustive=False)
+        return cls(max(ranked, _RANKED_PER_OPTIMIZED * conformers), conformers, exhaustive=True)
+
+    @property
+    def batches(self) -> int:
+        """Of structures that the force field folds."""
+        return self.ranked // _RANKED_PER_BATCH
+
+    @property
+    def tries(self) -> int:
+        """As `optimized`, but never fewer than by default."""
+        return self.ranked // _RANKED_PER_OPTIMIZED
+
+
+def rotors(bonds: Mask) -> int:
+    """Bonds outside rings, but for those to a single atom or to a top such as CH₃."""
+    degree = bonds.sum(axis=1)
+    turns = (degree > 1) & (bonds.astype(int) @ (degree == 1) < 3)
+    graph = rustworkx.PyGraph.from_adjacency_matrix(bonds.astype(float))
+    return sum(bool(turns[list(bridge)].all()) for bridge in rustworkx.bridges(graph))
 
 
 def promise(numbers: Indices, point: Point, bonds: Mask | None = None) -> float:

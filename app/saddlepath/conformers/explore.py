@@ -38,7 +38,7 @@ def explore(
 ) -> Result:
     """As `solve`. The result's `reaction` is the one that was given, which keys the run."""
     trials = Trials(components, options)
-    meter, optimizer, effort = trials.meter, components.optimizer, Effort.of(conformers)
+    meter, optimizer = trials.meter, components.optimizer
     meter.check(reaction.system)
     sides = read_sides(reaction)
     if reaction.smiles:
@@ -50,6 +50,7 @@ def explore(
     plans = make_plans(reaction, sides)
     meter.book("prepare")
 
+    effort = Effort.of(sides[0].bonds | sides[1].bonds, conformers)
     screen = Screen(components, meter, effort, attempts=trials.attempts)
     if reaction.smiles is None:
         trials.solve_as_given(reaction, plans)
@@ -60,7 +61,9 @@ def explore(
 
     result = best.result
     if (reaction.smiles or conformers) and result.status in ("verified", "multistep"):
-        result = _from_lowest(best, MinimumSearch(meter, optimizer, effort))
+        result = _from_lowest(
+            best, MinimumSearch(meter, optimizer, conformers), trials, screen.found
+        )
         result = replace(result, other_saddles=_other_saddles(best, screen.found, trials))
         meter.book("prepare")
     notes = sampling_notes(reaction, replace(best, result=result), screen, trials)
@@ -71,7 +74,8 @@ def explore(
 def _sample(
     reaction: Reaction, plans: list[Plan], screen: Screen, trials: Trials, guess_settles: bool
 ) -> None:
-    random, built = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    built: list[Pose] = []
     optimizer, batches = trials.components.optimizer, max(screen.effort.batches // len(plans), 1)
     settled = [with_settled_centres(plan, trials.meter, optimizer) for plan in plans]
     for stretch, tried in zip(STRETCHES, (settled, dict.fromkeys(settled + plans)), strict=True):
@@ -162,15 +166,19 @@ def _minima(ranked: list[Pose], trials: Trials) -> Iterator[tuple[Pose, Array]]:
             yield pose, ends
 
 
-def _from_lowest(best: Trial, search: MinimumSearch) -> Result:
+def _from_lowest(best: Trial, search: MinimumSearch, trials: Trials, found: list[Found]) -> Result:
     result, sides = best.result, best.plan.sides
     system, start, end = result.reaction.system, result.reactant_minimum, result.product_minimum
     assert start is not None and end is not None
     products = result.product_molecules or separate(
         system, end, search.potential, search.optimizer, result.reaction.fragments[1]
     )
-    start, reactants = search.side(system, sides[0], start, result.reactant_molecules)
-    end, products = search.side(system, sides[1], end, products)
+    met = [list(_minima_met(trials, found, side)) for side in (0, 1)]
+    start, reactants = search.side(system, sides[0], start, result.reactant_molecules, met[0])
+    end, products = search.side(system, sides[1], end, products, met[1])
+    if result.saddle and result.saddle.energy > max(start.energy, end.energy):
+        notes = tuple(note for note in result.notes if not note.startswith("the TS lies below"))
+        result = replace(result, notes=notes)
     return replace(
         result,
         reactant_minimum=start,
@@ -178,6 +186,15 @@ def _from_lowest(best: Trial, search: MinimumSearch) -> Result:
         reactant_molecules=reactants,
         product_molecules=products,
     )
+
+
+def _minima_met(trials: Trials, found: list[Found], side: int) -> Iterator[tuple[float, Array]]:
+    results = [trial.result for trial in trials.all]
+    for result in results:
+        if minimum := (result.reactant_minimum, result.product_minimum)[side]:
+            yield minimum.energy, minimum.positions
+    for irc in filter(None, [each.irc for each in results] + [each.verdict.irc for each in found]):
+        yield float(irc.energies[-side]), irc.frames[-side]
 
 
 def _other_saddles(best: Trial, found: list[Found], trials: Trials) -> tuple[StationaryPoint, ...]:

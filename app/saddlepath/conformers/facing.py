@@ -114,5 +114,5 @@ def _ends(plan: Plan, index: int, frames: Array, random: np.random.Generator) ->
     if not fits.any():
         fresh = field.fold(_FRESH_FOLDS, random)
         if len(fresh := fresh[fitting(fresh)]):
-            return fresh[rmsd(fresh[None], frames[:, None]).argmin(axis=1)]
+            ends = fresh[rmsd(fresh[None], frames[:, None]).argmin(axis=1)]
     return ends

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.arrays import Array, Indices, Mask
 
 _STEP = 0.16  # per unit stiffness; twice this is unstable on a crowded atom
 _MOMENTUM = 0.93
@@ -17,6 +17,8 @@ _MAX_MOVE = 0.25  # Å, along one axis in one step
 _FOLDING = ((0.0, 50), (0.02, 40), (0.3, 25))  # stiffness against a fourth dimension, and steps
 _DEPTH = 1.0  # Å
 _RELAXING, _POLISHING = 110, 25  # steps
+_PULL, _HYDROGEN_BOND = 0.01, 0.03  # its stiffness while folding, and the strain that it is worth
+_REACH = 0.5  # Å beyond its best length, a hydrogen bond still counts
 _POLISH = 0.15  # of the walls, so that in the end they bend no bond or angle
 
 
@@ -44,12 +46,27 @@ class Field:
     walls: Array
     hardness: Array
     volumes: Volumes
+    polar: Mask
+    """Pairs that can make a hydrogen bond, whose walls stand at its length."""
 
     def fold(self, count: int, random: np.random.Generator) -> Array:
         """Structures from random clouds. In a fourth dimension, atoms can pass each other."""
         atoms = len(self.lengths)
         spreads = np.cbrt(atoms) * random.uniform(0.4, 1.2, (count, 1, 1))
-        return self._flatten(spreads * random.normal(size=(count, atoms, 4)))
+        return self._seeking(count, random)._flatten(
+            spreads * random.normal(size=(count, atoms, 4))
+        )
+
+    def _seeking(self, count: int, random: np.random.Generator) -> Self:
+        """A field for each structure. Every other one closes a hydrogen bond, or two."""
+        if not len(pairs := np.argwhere(np.triu(self.polar))):
+            return self
+        pulled = np.zeros((count, *self.polar.shape), bool)
+        for chosen in (np.arange(0, count, 2), np.arange(0, count, 4)):
+            pulled[chosen, *random.choice(pairs, len(chosen)).T] = True
+        pulled |= pulled.swapaxes(1, 2)
+        lengths = np.where(pulled, self.walls, self.lengths)
+        return replace(self, lengths=lengths, springs=np.where(pulled, _PULL, self.springs))
 
     def refold(self, frames: Array, random: np.random.Generator) -> Array:
         """As `relax`, but a centre or a double bond can turn over on the way."""
@@ -69,6 +86,7 @@ class Field:
         lengths = _distances(frames)
         pairs = self.springs * np.square(lengths - self.lengths)
         pairs += self.hardness * np.square(np.minimum(lengths - self.walls, 0))
+        pairs -= 2 * _HYDROGEN_BOND * (self.polar & (lengths < self.walls + _REACH))
         found, bounds = signed_volumes(frames, self.volumes.atoms), self.volumes
         excess = found - found.clip(bounds.lower, bounds.upper)
         strain: Array = pairs.sum(axis=(1, 2)) / 4 + np.square(excess) @ bounds.stiffness / 2
@@ -81,7 +99,7 @@ class Field:
             matrix.astype(single)
             for matrix in (self.lengths, self.springs, self.walls, self.hardness)
         )
-        bounds, identity = self.volumes, np.eye(len(lengths), dtype=single)
+        bounds, identity = self.volumes, np.eye(len(walls), dtype=single)
         lower, upper, stiffness = (
             column.astype(single)[:, None]
             for column in (bounds.lower, bounds.upper, bounds.stiffness)

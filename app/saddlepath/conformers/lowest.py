@@ -1,6 +1,6 @@
 """The lowest conformers of the reactant and the product, from which energies are measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,7 +27,8 @@ from saddlepath_core.result import Molecule, StationaryPoint
 
 Test = Callable[[Array], bool]
 
-_WINDOW = 0.06  # eV; a conformer seldom relaxes further than this below its promise
+_WINDOW = 0.10  # eV; a conformer seldom relaxes further than this below its promise
+_FAR_ABOVE = 0.01  # eV per atom; no promise is too high by more
 _ROUGH_FORCE = 0.03  # eV/Å; enough to rank minima to about 0.1 kcal/mol
 _ROUGH_STEPS = 40
 _GAIN = 0.004  # eV; less is the same minimum again
@@ -37,12 +38,26 @@ _GAIN = 0.004  # eV; less is the same minimum again
 class MinimumSearch:
     potential: Potential
     optimizer: Optimizer
-    effort: Effort
+    conformers: int | None
 
     def side(
-        self, system: System, stated: Side, whole: StationaryPoint, molecules: tuple[Molecule, ...]
+        self,
+        system: System,
+        stated: Side,
+        whole: StationaryPoint,
+        molecules: tuple[Molecule, ...],
+        met: Iterable[tuple[float, Array]],
     ) -> tuple[StationaryPoint, tuple[Molecule, ...]]:
-        """A relaxed side and its molecules apart, each no higher than it was."""
+        """A relaxed side and its molecules apart, each no higher than it was.
+
+        `met` holds the energies and positions of minima that other searches came across.
+        """
+        same = _like(system, whole, stated.has_stereo)
+        for energy, positions in sorted(met, key=lambda entry: entry[0]):
+            if energy < whole.energy - _GAIN and same(positions):
+                whole = self._lower(system, whole, align(positions, whole.positions), same)
+        if len(molecules) == 1:
+            molecules = (replace(molecules[0], minimum=whole),)
 
         def keeps_stated(atoms: Indices, part: Array) -> bool:
             positions = whole.positions.copy()
@@ -67,24 +82,25 @@ class MinimumSearch:
             positions[each.atoms] = align(each.minimum.positions, positions[each.atoms])
             owner[each.atoms] = index
         positions = draw_apart(system.numbers, positions, owner)
-        return self._lower(
-            system, whole, positions, _like(system, whole, stated.has_stereo)
-        ), lowest
+        return self._lower(system, whole, positions, same), lowest
 
     def conformer(self, system: System, known: StationaryPoint, allowed: Test) -> StationaryPoint:
         """The lowest minimum found of one molecule, with the stereochemistry of `known`."""
         ranked: list[tuple[float, Surface, Point]] = []
         same = _like(system, known, allowed)
-        for positions in self._conformers(system, known.positions, same):
+        effort = Effort.of(bond_matrix(system.numbers, known.positions), self.conformers)
+        for positions in _conformers(system, known.positions, same, effort):
             with suppress(ConvergenceError, LinAlgError):
                 surface = self.potential.surface(system)
                 point = surface.evaluate(positions)
                 ranked.append((promise(system.numbers, point), surface, point))
         ranked.sort(key=lambda entry: entry[0])
 
+        slack = _FAR_ABOVE * len(system.numbers)
         energy, best = known.energy - _GAIN, None
-        for expected, surface, point in ranked[: max(self.effort.optimized, Effort.optimized)]:
-            if expected > energy + _WINDOW:
+        for expected, surface, point in ranked[: effort.tries]:
+            # Promises run high on large molecules, so they are also held against each other.
+            if expected > max(energy, min(ranked[0][0], energy + slack)) + _WINDOW:
                 break
             with suppress(ConvergenceError, LinAlgError):
                 end = self.optimizer.minimum(
@@ -97,19 +113,6 @@ class MinimumSearch:
         best = untangle(system.numbers, known.positions, best)
         return self._lower(system, known, align(best, known.positions), same)
 
-    def _conformers(self, system: System, positions: Array, same: Test) -> list[Array]:
-        side = Side.of(system.numbers, positions)
-        if (side.bonds.sum(axis=1) > 1).sum() < 2:
-            return []
-        field, seen = side_field(side), Shapes(system.numbers, side.bonds, SAME_CONFORMER)
-        seen.add(positions)
-        frames = distinct_folds(field, seen, self.effort.batches, np.random.default_rng(0))
-        if not len(frames := frames[list(map(same, frames))]):
-            return []
-        strains = field.strain(frames)
-        order = strains.argsort()[: self.effort.ranked]
-        return [frames[index] for index in order if strains[index] < strains.min() + STRAIN_WINDOW]
-
     def _lower(
         self, system: System, known: StationaryPoint, positions: Array, same: Test
     ) -> StationaryPoint:
@@ -118,6 +121,20 @@ class MinimumSearch:
             if found.energy < known.energy and same(found.positions):
                 return found
         return known
+
+
+def _conformers(system: System, positions: Array, same: Test, effort: Effort) -> list[Array]:
+    side = Side.of(system.numbers, positions)
+    if (side.bonds.sum(axis=1) > 1).sum() < 2:
+        return []
+    field, seen = side_field(side), Shapes(system.numbers, side.bonds, SAME_CONFORMER)
+    seen.add(positions)
+    frames = distinct_folds(field, seen, effort.batches, np.random.default_rng(0))
+    if not len(frames := frames[list(map(same, frames))]):
+        return []
+    strains = field.strain(frames)
+    order = strains.argsort()[: effort.ranked]
+    return [frames[index] for index in order if strains[index] < strains.min() + STRAIN_WINDOW]
 
 
 def _like(system: System, known: StationaryPoint, allowed: Test) -> Test:

@@ -59,7 +59,8 @@ def side_field(side: Side) -> Field:
     hardness[springs > 0] = 0
     np.fill_diagonal(hardness, 0)
     volumes = Volumes.joined(planes.volumes(), _chiral(side, reach))
-    return Field(lengths, springs, walls * (hardness > 0), hardness, volumes)
+    polar = (walls == _HYDROGEN_BOND) & (hardness == _CONTACT)
+    return Field(lengths, springs, walls * (hardness > 0), hardness, volumes, polar)
 
 
 def halfway_field(sides: tuple[Side, Side], fields: tuple[Field, Field], stretch: float) -> Field:
@@ -85,7 +86,8 @@ def halfway_field(sides: tuple[Side, Side], fields: tuple[Field, Field], stretch
     changing = reacting.any(axis=1)[volumes.atoms].any(axis=1) & np.isfinite(volumes.upper)
     volumes = replace(volumes, stiffness=volumes.stiffness * np.where(changing, _FADING, 0.5))
     walls = np.minimum(before.walls, after.walls)
-    field = Field(lengths, springs, walls, np.minimum(before.hardness, after.hardness), volumes)
+    hardness = np.minimum(before.hardness, after.hardness)
+    field = Field(lengths, springs, walls, hardness, volumes, before.polar & after.polar)
     return _tethered(field, _spectator_pairs(sides, reacting))
 
 
@@ -101,7 +103,7 @@ def facing_field(field: Field, side: Side, other: Side) -> Field:
 
 def _spectator_pairs(sides: tuple[Side, Side], reacting: Mask) -> Mask:
     """From the heaviest atom of each molecule that takes no part, to the atoms that do."""
-    active, numbers = reacting.any(axis=1), sides[0].numbers
+    active, numbers = reacting.sum(axis=1) > 0, sides[0].numbers
     parts = molecules(sides[0].bonds | sides[1].bonds)
     main = max(parts, key=lambda atoms: (active[atoms].sum(), len(atoms)))
     anchors = main[active[main]] if active.any() else main[:1]
@@ -162,14 +164,16 @@ class _Planes:
         self._side, arms = side, side.neighbours
         self._ratio = distances(side.template) / covalent_lengths(side.numbers)
         degree = side.bonds.sum(axis=1)
-        bridges = [[arms[atom][0], atom, arms[atom][1]] for atom in np.flatnonzero(degree == 2)]
+        bridges = [
+            [arms[atom][0], atom, arms[atom][1]] for atom in np.flatnonzero(degree == 2).tolist()
+        ]
         angles = np.array(bridges, int).reshape(-1, 3)
         self._straight = np.zeros(len(arms), bool)
         self._straight[angles[:, 1]] = cosines(side.template, angles) < _STRAIGHT
         self._trigonal = np.isin(degree, (2, 3)) & ~self._straight & ~side.free
         self._rows: list[tuple[list[int], float]] = [
             ([*arms[atom], atom], _PLANAR)
-            for atom in np.flatnonzero(self._trigonal & (degree == 3))
+            for atom in np.flatnonzero(self._trigonal & (degree == 3)).tolist()
         ]
         self.skew: list[tuple[int, int]] = []
         """Substituents at the two ends of an allene."""

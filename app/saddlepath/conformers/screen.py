@@ -79,6 +79,7 @@ class Screen:
     """Lowest first."""
     attempts: list[Attempt] = field(default_factory=list)
     optimized: int = 0
+    _rejected: int = 0
     _interpolating: bool = False
     """Without a path model, the halfway structure and the interpolated top take turns to fail."""
     _seen: dict[Plan, Shapes] = field(default_factory=dict)
@@ -92,11 +93,11 @@ class Screen:
         queue.sort(key=lambda guess: guess.promise)
 
         wanted, rejected = self.effort.optimized, 0
-        most_rejected = max(_MOST_REJECTED, wanted * self.effort.exhaustive)
-        spare, calls = iter(queue), _CALLS_PER_SADDLE * max(wanted, Effort.optimized)
+        most_rejected = max(_MOST_REJECTED - self._rejected // 2, wanted * self.effort.exhaustive)
+        spare, calls = iter(queue), _CALLS_PER_SADDLE * self.effort.tries
         guess = next(spare, None)
         while True:
-            if guess and min(wanted, calls) > 0 and guess.promise < self._ceiling():
+            if guess and min(wanted, calls) > 0 and guess.promise < self._ceiling(promised=True):
                 before = self.meter.calls
                 wanted -= self._converge(guess)
                 calls -= self.meter.calls - before
@@ -111,6 +112,7 @@ class Screen:
         for guess, _, calls in self._saddles:
             self.attempts.append(Attempt(guess.name, "a saddle that was not checked", calls))
         self._saddles.clear()
+        self._rejected += rejected
         self.meter.book("search")
 
     def run_from(self, pose: Pose, positions: Array, name: str) -> None:
@@ -158,12 +160,15 @@ class Screen:
             endpoints = _endpoints(pose.plan, pose.ends, energies)
         return find_top(surface, path, endpoints)
 
-    def _ceiling(self) -> float:
-        """The energy above which a conformer is of no interest."""
-        if self.effort.exhaustive:
+    def _ceiling(self, *, promised: bool = False) -> float:
+        """The energy, or the promise, above which a conformer is of no interest. Promises run
+        high on large molecules, so they are also held against that of the lowest saddle."""
+        known = [(each.energy, each.guess.promise) for each in self.found]
+        known += [(point.energy, guess.promise) for guess, point, _ in self._saddles]
+        if self.effort.exhaustive or not known:
             return np.inf
-        energies = [each.energy for each in self.found] + [p.energy for _, p, _ in self._saddles]
-        return min(energies, default=np.inf) + _WINDOW
+        energy, expected = min(known)
+        return (max(energy, expected) if promised else energy) + _WINDOW
 
     def _may_be_lowest(self) -> bool:
         return not self.found or self._saddles[0][1].energy < self.found[0].energy
