@@ -24,8 +24,9 @@ def test_overrides_win_over_the_file(tmp_path):
 
 
 def test_what_changes_no_result_changes_no_key():
-    same = ["corrector=none", "thermochemistry=none", "jobs=2", "max_atoms=9", "potential=xtb"]
+    same = ["thermochemistry=qrrho", "jobs=2", "max_atoms=9", "potential=xtb"]
     assert resolve(*same, "potential.electronic_temperature=300") == resolve()
+    assert resolve("conformers=3") != resolve()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ _CHIRAL, _PLANAR, _CONJUGATED = 0.03, 0.015, 0.004
 _REACTING, _FADING, _TETHER = 0.3, 0.2, 0.004
 # Bond lengths per covalent length.
 _DOUBLE, _PARTLY_DOUBLE = 0.915, 0.975
+_LONGEST = 1.2  # any longer, and it may no longer count as a bond
 _STRAIGHT = np.cos(np.radians(155))
 _GAUCHE = np.cos(np.radians(72))  # a wall just past gauche leaves three wells in a torsion
 _OPEN_ANGLE = np.cos(np.radians(125))  # arms that all seek it spread evenly around their centre
@@ -32,7 +33,8 @@ _TETHER_LENGTH = 3.2  # Å
 def side_field(side: Side) -> Field:
     lengths, bonds = distances(side.template), side.bonds
     lengths = np.where(bonds & (side.free | side.free[:, None]), _usual(side, lengths), lengths)
-    springs = bonds.astype(float)
+    longest = _LONGEST * covalent_lengths(side.numbers)
+    lengths, springs = np.where(bonds, lengths.clip(max=longest), lengths), bonds.astype(float)
     walls, hardness = _contacts(side), np.full(bonds.shape, _CONTACT)
     planes, reach = _Planes(side), lengths.copy()
 
