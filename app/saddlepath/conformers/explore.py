@@ -54,18 +54,22 @@ def explore(
     screen = Screen(components, meter, effort, attempts=trials.attempts)
     if reaction.smiles is None:
         trials.solve_as_given(reaction, plans)
-    if reaction.smiles or conformers:
+    # Where no bond changes, 3D endpoints are the very conformers that are meant.
+    sampled = reaction.smiles or (conformers and plans[0].reacting.any())
+    if sampled:
         _sample(reaction, plans, screen, trials, guess_settles=conformers is None)
     if (best := trials.best()) is None:
         return trials.closed(Result(reaction, "failed", UNBUILDABLE, meter.level(reaction.system)))
 
     result = best.result
-    if (reaction.smiles or conformers) and result.status in ("verified", "multistep"):
+    if sampled and result.status in ("verified", "multistep"):
         result = _from_lowest(
             best, MinimumSearch(meter, optimizer, conformers), trials, screen.found
         )
         result = replace(result, other_saddles=_other_saddles(best, screen.found, trials))
         meter.book("prepare")
+    if conformers and not sampled:
+        result = outcomes.noted(result, "no bond changes, so the conformers were used as given")
     notes = sampling_notes(reaction, replace(best, result=result), screen, trials)
     result = complete(outcomes.noted(result, *notes), components, meter)
     return trials.closed(replace(result, reaction=reaction), best)

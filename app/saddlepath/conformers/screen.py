@@ -82,6 +82,7 @@ class Screen:
     _rejected: int = 0
     _interpolating: bool = False
     """Without a path model, the halfway structure and the interpolated top take turns to fail."""
+    _outdone: list[Guess] = field(default_factory=list)
     _seen: dict[Plan, Shapes] = field(default_factory=dict)
     _saddles: list[tuple[Guess, Point, int]] = field(default_factory=list)
 
@@ -94,21 +95,21 @@ class Screen:
 
         wanted, rejected = self.effort.optimized, 0
         most_rejected = max(_MOST_REJECTED - self._rejected // 2, wanted * self.effort.exhaustive)
-        spare, calls = iter(queue), _CALLS_PER_SADDLE * self.effort.tries
-        guess = next(spare, None)
-        while True:
-            if guess and min(wanted, calls) > 0 and guess.promise < self._ceiling(promised=True):
+        calls = _CALLS_PER_SADDLE * self.effort.tries
+        while rejected < most_rejected:
+            if queue and min(wanted, calls) > 0 and queue[0].promise < self._ceiling(promised=True):
                 before = self.meter.calls
-                wanted -= self._converge(guess)
+                wanted -= self._converge(queue.pop(0))
                 calls -= self.meter.calls - before
-                guess = next(spare, None)
-            elif self._saddles and (self.effort.exhaustive or self._may_be_lowest()):
-                if not self._verify(*self._saddles.pop(0)):
-                    wanted, rejected = wanted + 1, rejected + 1
-                if rejected == most_rejected:
-                    break
-            else:
+            elif not (self._saddles and (self.effort.exhaustive or self._may_be_lowest())):
                 break
+            elif not self._verify(*self._saddles.pop(0)):
+                wanted, rejected = wanted + 1, rejected + 1
+                # What lost to the rejected saddle may now be the lowest.
+                self._outdone.sort(key=lambda guess: guess.promise)
+                queue[:0], self._outdone = self._outdone[:1], self._outdone[1:]
+                calls = max(calls, _CALLS_PER_SADDLE)
+        self._outdone.clear()
         for guess, _, calls in self._saddles:
             self.attempts.append(Attempt(guess.name, "a saddle that was not checked", calls))
         self._saddles.clear()
@@ -198,6 +199,8 @@ class Screen:
             if point.max_force >= MAX_FORCE:
                 raise ConvergenceError("did not converge")
         except (_NothingNewError, ConvergenceError, LinAlgError) as error:
+            if isinstance(error, _OutdoneError):
+                self._outdone.append(replace(guess, promise=error.energy))
             self._interpolating ^= not isinstance(error, _NothingNewError)
             self.attempts.append(Attempt(guess.name, str(error), self.meter.calls - calls))
             return False
@@ -257,7 +260,13 @@ def _judged(potential: Potential, guess: Guess, surface: Surface, point: Point) 
 
 
 class _NothingNewError(Exception):
-    pass
+    """A saddle search was given up, though it was going well."""
+
+
+class _OutdoneError(_NothingNewError):
+    def __init__(self, energy: float) -> None:
+        super().__init__("heads for a higher saddle")
+        self.energy = energy
 
 
 class _Watched(Surface):
@@ -275,7 +284,7 @@ class _Watched(Surface):
         point = self._guess.surface.evaluate(positions)
         if point.max_force < _NEARLY_THERE:
             if point.energy > self._ceiling:
-                raise _NothingNewError("heads for a higher saddle")
+                raise _OutdoneError(point.energy)
             if self._seen.knows(positions):
                 raise _NothingNewError("heads for a saddle that was met before")
         return point

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 from ase import Atoms
+from ase.build import molecule
 from tblite.interface import Calculator
 
 from saddlepath import find_ts
@@ -122,3 +123,12 @@ def test_a_stereoisomer_that_cannot_exist_gets_no_barrier():
 def test_a_senseless_count_is_refused(count):
     with pytest.raises(InputError, match="conformers"):
         run(CLAISEN, conformers=count)
+
+
+def test_a_change_of_conformer_keeps_its_own_endpoints():
+    trans, gauche = molecule("butadiene"), molecule("butadiene")
+    far_half = [2, 3, 7, 8, 9]
+    gauche.set_dihedral(0, 1, 2, 3, 35, indices=far_half)
+    result = run(gauche, trans, mapping="keep", conformers=3)
+    assert result.status == "verified"
+    assert result.reaction_energy_kcal < -0.5
