@@ -15,7 +15,7 @@ def build_components(config: Config) -> Components:
         path=config.path.plugin.name,
         paths=build_paths(config.path),
         thermochemistry=config.thermochemistry,
-        corrector=config.corrector and catalogue.build(config.corrector),
+        corrector=catalogue.build(config.corrector) if config.corrector else None,
     )
 
 

@@ -19,7 +19,7 @@ DEFAULT_PLUGINS = {
     "potential": "xtb",
     "path": DEFAULT_PATH,
     "optimizer": "internal",
-    "corrector": NONE,
+    "corrector": "delta2",
 }
 _QRRHO = "qrrho"
 _MOST_CONFORMERS = 500

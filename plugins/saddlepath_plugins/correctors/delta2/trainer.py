@@ -164,10 +164,10 @@ def _calibrate(ensemble: Ensemble, train: Sequence[Batch], held_out: Sequence[Ba
     variances, errors = [], []
     for batch in held_out:
         terms = uncertainty.terms(batch.structures, *ensemble.predict(batch.structures), whitening)
-        known = np.isfinite(batch.labels)
-        variances.append(
-            np.einsum("ls,tsu,lu->lt", batch.signs[known], terms, batch.signs[known], optimize=True)
-        )
-        errors.append(_errors(ensemble, batch).mean(axis=0)[known])
+        signs, misses = batch.signs, _errors(ensemble, batch).mean(axis=0)
+        signs, misses = (np.stack([*each, each[0] - each[1]]) for each in (signs, misses))
+        known = np.isfinite(misses)  # of the barriers, the changes and the reverse barriers
+        variances.append(((signs[known] @ terms) * signs[known]).sum(axis=-1).T)
+        errors.append(misses[known])
     weights = uncertainty.fit_weights(np.concatenate(variances), np.concatenate(errors))
     ensemble.whitening[:], ensemble.error_weights[:] = map(torch.as_tensor, (whitening, weights))

@@ -14,7 +14,6 @@ from saddlepath_plugins.correctors.delta2.features import Features
 TERMS = 4
 _PRIOR = 1e-3  # of the mean precision that the training data gives
 _COVERAGE, _INTERVAL = 0.9, 1.645
-_FREEDOM = 5.0  # of Student's t; the errors have heavy tails
 _FLOOR = 0.05  # of the mean variance, for each term: few reactions cannot rule one out
 
 
@@ -44,19 +43,18 @@ def fit_weights(variances: Array, errors: Array) -> Array:
     from scipy.optimize import minimize
 
     sizes = variances.mean(axis=0) + 1e-12
-    scaled, squares = variances / sizes, errors**2 / (np.mean(errors**2) + 1e-18)
+    scaled, misses = variances / sizes, np.abs(errors) / (np.abs(errors).mean() + 1e-12)
 
     def shares(logs: Array) -> Array:
         positive: Array = np.exp(logs) + _FLOOR * np.exp(logs).sum()
         return positive
 
-    def surprise(logs: Array) -> float:
-        variance = scaled @ shares(logs)
-        return float(
-            np.mean(np.log(variance) + (_FREEDOM + 1) * np.log1p(squares / variance / _FREEDOM))
-        )
+    def pinball(logs: Array) -> float:
+        """Least at the wanted quantile, however heavy the tails are."""
+        beyond = misses - np.sqrt(scaled @ shares(logs))
+        return float(np.mean(beyond * (_COVERAGE - (beyond < 0))))
 
-    weights = shares(minimize(surprise, np.full(TERMS, -2.0), bounds=[(-9, 3)] * TERMS).x) / sizes
+    weights = shares(minimize(pinball, np.zeros(TERMS), method="Nelder-Mead").x) / sizes
     share = min(_COVERAGE * (1 + 1 / len(errors)), 1)
     ratio = np.quantile(np.abs(errors) / np.sqrt(variances @ weights), share)
     calibrated: Array = weights * (ratio / _INTERVAL) ** 2

@@ -1,0 +1,73 @@
+"""Solvents and thermochemistry, through the API."""
+
+import ase.io
+import pytest
+from ase import units
+from tblite.interface import Calculator
+
+from saddlepath import InputError, find_ts
+from saddlepath.thermo.options import ThermoOptions
+from saddlepath.workflow.finish import at_conditions
+
+
+@pytest.fixture(scope="module")
+def ends(examples):
+    return [ase.io.read(examples / f"{side}.xyz") for side in ("reactant", "product")]
+
+
+@pytest.fixture(scope="module")
+def claisen(ends):
+    return find_ts(*ends)
+
+
+def test_the_claisen_rearrangement_has_its_measured_entropy_of_activation(claisen):
+    thermo = claisen.thermochemistry
+    entropy = 1000 * (thermo.enthalpy_barrier_kcal - thermo.free_barrier_kcal) / 298.15
+    assert entropy == pytest.approx(-7.7, abs=3)  # cal/(mol K), in the gas
+    assert (thermo.standard_state, thermo.rate_unit) == ("1 atm", "s^-1")
+
+
+def test_zero_point_energy_counts_once(claisen):
+    low, high = claisen.thermochemistry, claisen.corrected
+    thermal = low.free_barrier_kcal - low.barrier_0k_kcal
+    assert high.free_barrier_kcal == pytest.approx(high.barrier_0k_kcal + thermal)
+
+
+def test_another_temperature_needs_no_new_run(claisen, ends):
+    fresh = find_ts(*ends, thermochemistry={"temperature": 450})
+    stored = at_conditions(claisen, ThermoOptions(450))
+    assert stored.thermochemistry.rate == pytest.approx(fresh.thermochemistry.rate, rel=1e-6)
+    assert stored.corrected.rate == pytest.approx(fresh.corrected.rate, rel=1e-3)
+    assert stored.corrected.rate > 1e5 * claisen.corrected.rate
+
+
+def test_either_stage_can_be_turned_off(claisen, ends):
+    bare = find_ts(*ends, thermochemistry="none")
+    assert bare.thermochemistry is bare.corrected.rate is bare.corrected.free_barrier_kcal is None
+    assert bare.corrected.barrier_0k_kcal == pytest.approx(claisen.corrected.barrier_0k_kcal)
+    assert bare.cost["thermochemistry"].calls == 0
+    assert find_ts(*ends, corrector="none").corrected is None
+
+
+def test_an_ion_of_one_atom_reacts_at_a_second_order_rate():
+    result = find_ts("[Cl-].CBr>>ClC.[Br-]", solvent="water", conformers=1)
+    thermo = result.thermochemistry
+    assert thermo.rate_unit == "M^-1 s^-1"
+    assert 3 < thermo.free_barrier_kcal - thermo.enthalpy_barrier_kcal < 9  # the cost of meeting
+    assert result.corrected is None
+
+
+def test_a_solvent_reaches_tblite_and_sets_the_standard_state(ends):
+    result = find_ts(*ends, solvent="THF")
+    theirs = Calculator("GFN2-xTB", result.ts.numbers, result.ts.positions / units.Bohr)
+    theirs.set("verbosity", 0)
+    theirs.add("alpb-solvation", "thf")
+    assert result.saddle.energy == pytest.approx(
+        theirs.singlepoint()["energy"] * units.Hartree,
+        abs=2e-3,  # ALPB's surface grid is not isotropic
+    )
+    assert result.thermochemistry.standard_state == "1 M"
+    assert result.corrected is None
+    assert "not on GFN2-xTB/ALPB(thf)" in result.notes[-1]
+    with pytest.raises(InputError, match="honey"):
+        find_ts(*ends, solvent="honey")
