@@ -101,6 +101,7 @@ def _run(name, text, all_stages):
         "all_stages": all_stages,
         "status": result.status,
         "reason": result.reason,
+        "notes": result.notes,
         "as_drawn": all(map(is_drawn_by, 2 * text.split(">>"), [numbers] * 4, structures)),
         "barrier_kcal": result.barrier_kcal,
         "ts_energy": result.saddle.energy if verified else None,

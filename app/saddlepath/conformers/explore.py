@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.linalg import LinAlgError
 
+from saddlepath.conformers.detour import lowest_route
 from saddlepath.conformers.effort import Effort
 from saddlepath.conformers.facing import STRETCHES, Plan, Pose, around, poses
 from saddlepath.conformers.lowest import MinimumSearch
@@ -61,6 +62,8 @@ def explore(
     if (best := trials.best()) is None:
         return trials.closed(Result(reaction, "failed", UNBUILDABLE, meter.level(reaction.system)))
 
+    if best.result.status == "verified":
+        best = lowest_route(best, screen, trials)
     result = best.result
     if sampled and result.status in ("verified", "multistep"):
         result = _from_lowest(

@@ -78,8 +78,8 @@ class Screen:
     found: list[Found] = field(default_factory=list)
     """Lowest first."""
     attempts: list[Attempt] = field(default_factory=list)
+    rejected: list[tuple[Pose, Verdict]] = field(default_factory=list)
     optimized: int = 0
-    _rejected: int = 0
     _interpolating: bool = False
     """Without a path model, the halfway structure and the interpolated top take turns to fail."""
     _outdone: list[Guess] = field(default_factory=list)
@@ -94,7 +94,9 @@ class Screen:
         queue.sort(key=lambda guess: guess.promise)
 
         wanted, rejected = self.effort.optimized, 0
-        most_rejected = max(_MOST_REJECTED - self._rejected // 2, wanted * self.effort.exhaustive)
+        most_rejected = max(
+            _MOST_REJECTED - len(self.rejected) // 2, wanted * self.effort.exhaustive
+        )
         calls = _CALLS_PER_SADDLE * self.effort.tries
         while rejected < most_rejected:
             if queue and min(wanted, calls) > 0 and queue[0].promise < self._ceiling(promised=True):
@@ -113,7 +115,6 @@ class Screen:
         for guess, _, calls in self._saddles:
             self.attempts.append(Attempt(guess.name, "a saddle that was not checked", calls))
         self._saddles.clear()
-        self._rejected += rejected
         self.meter.book("search")
 
     def run_from(self, pose: Pose, positions: Array, name: str) -> None:
@@ -218,12 +219,14 @@ class Screen:
             if point.max_force >= MAX_FORCE:
                 raise ConvergenceError("did not converge")
             verdict = _judged(self.meter, guess, cold, point)
-            problem = verdict.problem
         except (ConvergenceError, LinAlgError) as error:
-            problem = str(error)
+            calls += self.meter.book("search").calls
+            self.attempts.append(Attempt(guess.name, str(error), calls))
+            return False
         cost = self.meter.book("search")
-        if problem is not None:
-            self.attempts.append(Attempt(guess.name, problem, calls + cost.calls))
+        if verdict.problem is not None:
+            self.attempts.append(Attempt(guess.name, verdict.problem, calls + cost.calls))
+            self.rejected.append((guess.pose, replace(verdict, cost=cost)))
             return False
         self.attempts.append(Attempt(guess.name, "verified", calls))
         self.found.append(Found(guess, verdict, cost))

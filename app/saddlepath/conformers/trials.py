@@ -24,11 +24,15 @@ class Trial:
     """It stays under `search` unless this trial is the one that is reported."""
 
     @property
-    def rank(self) -> tuple[int, float]:
+    def top(self) -> float:
+        """The energy of the highest verified TS."""
         result = self.result
         steps = (result,) if result.status == "verified" else result.steps
-        top = max((step.saddle.energy for step in steps if step.saddle), default=0.0)
-        return _WORTH.index(result.status), top
+        return max((step.saddle.energy for step in steps if step.saddle), default=0.0)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return _WORTH.index(self.result.status), self.top
 
 
 class Trials:
@@ -39,11 +43,11 @@ class Trials:
         )
         self.all: list[Trial] = []
         self.attempts: list[Attempt] = []
-        self._options = options
+        self.options = options
 
     def solve(self, plan: Plan, reaction: Reaction, *, brief: bool = False) -> Result:
         """A `brief` search looks for a single step, by the first methods alone."""
-        options = self._options
+        options = self.options
         if brief:
             attempts = min(options.max_attempts, _BRIEF_ATTEMPTS)
             options = replace(options, max_attempts=attempts, max_step_attempts=0)

@@ -132,3 +132,13 @@ def test_a_change_of_conformer_keeps_its_own_endpoints():
     result = run(gauche, trans, mapping="keep", conformers=3)
     assert result.status == "verified"
     assert result.reaction_energy_kcal < -0.5
+
+
+def test_a_stepwise_chair_beats_the_concerted_boat():
+    """On GFN2-xTB the chair of the Cope rearrangement is a 1,4-diyl minimum."""
+    result = run(
+        "[CH2:1]=[CH:2][CH2:3][CH2:4][CH:5]=[CH2:6]>>[CH2:3]=[CH:2][CH2:1][CH2:6][CH:5]=[CH2:4]"
+    )
+    assert result.status == "multistep"
+    assert all(is_chair(step.ts) for step in result.steps)
+    assert any("a single step was verified too" in note for note in result.notes)
