@@ -43,9 +43,15 @@ def open_stereo(smiles: str, ends: Array) -> list[str | None]:
             conformer.SetPositions(positions)
             found.AddConformer(conformer)
             Chem.AssignStereochemistryFrom3D(found)
-            before, after = (Chem.MolToSmiles(Chem.RemoveHs(each)) for each in (stated, found))
-            built.append(None if before == after else after)
+            is_open = _marks(found) > _marks(stated)
+            built.append(Chem.MolToSmiles(Chem.RemoveHs(found)) if is_open else None)
     return built
+
+
+def _marks(molecule: Chem.Mol) -> int:
+    unmarked = Chem.ChiralType.CHI_UNSPECIFIED
+    centres = sum(atom.GetChiralTag() != unmarked for atom in molecule.GetAtoms())
+    return centres + sum(bond.GetStereo() in _TURNS for bond in molecule.GetBonds())
 
 
 def _molecules(smiles: str) -> list[Chem.Mol]:
