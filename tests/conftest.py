@@ -109,6 +109,7 @@ def make_result():
                 enthalpy_kcal=-11.5,
                 enthalpy_sigma_kcal=0.75,
                 free_barrier_kcal=barrier_kcal + 12,
+                tunnelling=1.75,
                 rate=4e-11,
             ),
             other_saddles=(point(4, -90.0),),

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from saddlepath.thermo.options import ThermoOptions
 from saddlepath.workflow.components import SearchOptions
 from saddlepath_core.errors import InputError
@@ -155,7 +157,7 @@ def _merge(settings: Settings, layer: Mapping[str, Any]) -> Settings:
     merged = dict(settings)
     for key, value in ((str(key), value) for key, value in layer.items()):
         if not isinstance(value, Mapping) and not isinstance(merged.get(key), Mapping):
-            merged[key] = value
+            merged[key] = value.item() if isinstance(value, np.generic) else value
             continue
         old, new = _as_section(merged.get(key, {})), _as_section(value)
         if "name" in new and (new["name"] == NONE or old.get("name", new["name"]) != new["name"]):

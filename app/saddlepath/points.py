@@ -12,10 +12,13 @@ from saddlepath.config import Config
 from saddlepath.inputs.structure import check_atoms
 from saddlepath.inputs.wording import printable
 from saddlepath.inputs.xyz import Frame, read_frames
+from saddlepath.learning.curation import fingerprint
 from saddlepath.learning.records import molecule_systems, whole_system
 from saddlepath.thermo.step import Species, Step, thermochemistry, with_rate
-from saddlepath.workflow.correct import check, correct
+from saddlepath.workflow.correct import check, correct, onlookers, refuse_onlookers
+from saddlepath.workflow.irc import NORMAL, TIGHT, descend
 from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
+from saddlepath_core.geometry.bonds import bond_matrix, molecules
 from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
 from saddlepath_core.interfaces.dataset import Entry
 from saddlepath_core.interfaces.potential import Potential
@@ -64,6 +67,7 @@ class PointCorrector:
             raise InputError("corrector=none leaves nothing to do")
         self._potential: Potential = discover().build(config.potential)
         self._corrector: Corrector = discover().build(config.corrector)
+        self._potential.check(System(np.array([1, 1]), solvent=solvent))
         self._options, self._solvent = config.thermochemistry, solvent
 
     def __call__(self, points: Points) -> Answer:
@@ -82,6 +86,7 @@ class PointCorrector:
                 self._measured(step.saddle, saddle=True),
                 [self._measured(each, saddle=False) for each in step.products],
             )
+            self._check_joins(step)
             corrected = correct(step, self._potential, self._corrector)
         except UnsupportedError as error:
             return Answer(points.name, reason=str(error))
@@ -105,6 +110,41 @@ class PointCorrector:
         except InputError as error:
             raise InputError(f"reaction {points.name!r}: {error}") from None
         return Step(before, saddle, after)
+
+    def _check_joins(self, step: Step) -> None:
+        """The molecules share no atom order with the saddle, so its IRC must reach them."""
+        system, saddle = step.saddle
+        assert saddle.hessian is not None and saddle.mode is not None
+        surface = self._potential.surface(system)
+        top, near = (
+            surface.evaluate(saddle.positions),
+            bond_matrix(system.numbers, saddle.positions),
+        )
+        given = [
+            sorted(fingerprint(own.numbers, point.positions) for own, point in side)
+            for side in (step.reactants, step.products)
+        ]
+        for care in (NORMAL, TIGHT):
+            ends = [
+                descend(surface, top, saddle.hessian, way * saddle.mode, near, care).end.positions
+                for way in (-1, 1)
+            ]
+            for start, end in (ends, ends[::-1]):
+                before, after = bond_matrix(system.numbers, np.stack([start, end]))
+                reached = [
+                    sorted(
+                        fingerprint(system.numbers[atoms], frame[atoms])
+                        for atoms in molecules(bonds)
+                    )
+                    for frame, bonds in ((start, before), (end, after))
+                ]
+                if reached[0] == given[0] and given[1] in ([], reached[1]):
+                    changed = set(np.flatnonzero((before != after).any(axis=1)).tolist())
+                    return refuse_onlookers(onlookers(system, molecules(before), changed))
+        raise UnsupportedError(
+            "the IRC of its ts does not lead to its molecules. Give each its own frame, and check "
+            "that they belong to this ts"
+        )
 
     def _measured(self, species: Species, saddle: bool) -> Species:
         system, positions = species[0], species[1].positions

@@ -120,7 +120,8 @@ class Corrected:
     """ΔH of the reaction at 298.15 K."""
     enthalpy_sigma_kcal: float | None = None
     free_barrier_kcal: float | None = None
-    """This and `rate` have the temperature, standard state and unit of the thermochemistry."""
+    """This and the next two have the conditions and the unit of the thermochemistry."""
+    tunnelling: float | None = None
     rate: float | None = None
 
 

@@ -18,7 +18,7 @@ from saddlepath_core.units import KCAL_PER_EV
 
 from .cases import read_set
 
-# Electronic barriers in kcal/mol at the W1-F12 to W3 levels, as the BHPERI part of GMTKN55 has them.
+# Electronic barriers in kcal/mol, W1-F12 or better, from the BHPERI part of GMTKN55.
 PERICYCLIC = {
     "cyclobutene opening": ("C1=CCC1>>C=CC=C", 35.01),
     "hexatriene closure": (r"C=C/C=C\C=C>>C1=CC=CCC1", 31.00),
@@ -39,7 +39,7 @@ PERICYCLIC = {
     "cyclopentadiene + ethene": ("C1=CCC=C1.C=C>>C1=CC2CCC1C2", 18.0),
     "cyclopentadiene dimer": ("C1=CCC=C1.C1=CCC=C1>>C1C=C[C@@H]2[C@H]1[C@H]3C[C@@H]2C=C3", 14.5),
     "tris-cyclopropacyclohexane opening": (
-        r"[CH2:1]1[C@@H:2]2[C@H:3]3[CH2:4][C@H:5]3[C@H:6]3[CH2:7][C@H:8]3[C@H:9]12"
+        "[CH2:1]1[C@@H:2]2[C@@H:3]3[CH2:4][C@@H:5]3[C@@H:6]3[CH2:7][C@@H:8]3[C@H:9]12"
         r">>[CH2:1]1/[CH:2]=[CH:3]\[CH2:4]/[CH:5]=[CH:6]\[CH2:7]/[CH:8]=[CH:9]\1",
         26.4,
     ),
@@ -100,7 +100,7 @@ def endpoints(folder, limit):
 
 @main.command()
 def pericyclic():
-    """xTB's zero-point energy is taken out of the corrected barrier, as the references have none."""
+    """The references have no zero-point energy, so xTB's is taken out of ours."""
     errors = []
     click.echo("| Reaction | Reference | xTB | Corrected | σ |\n|---|---|---|---|---|")
     for name, (smiles, reference) in PERICYCLIC.items():

@@ -18,12 +18,18 @@ from saddlepath.report.units import UNITS
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path))
 @solvent_option
+@click.option("--temperature", type=float, help="In K, for free energies and rates.")
 @config_options
 @click.option("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.")
 @json_option
 @units_option
 def correct(
-    inputs: tuple[Path, ...], solvent: str | None, as_json: bool, units: str, **arguments: Any
+    inputs: tuple[Path, ...],
+    solvent: str | None,
+    temperature: float | None,
+    as_json: bool,
+    units: str,
+    **arguments: Any,
 ) -> None:
     """Lift critical points that you already have to the corrector's level.
 
@@ -32,6 +38,8 @@ def correct(
 
     Exits with 1 if a reaction was declined.
     """
+    if temperature is not None:
+        arguments["overrides"] += (f"thermochemistry.temperature={temperature}",)
     config, _ = read_config(**arguments)
 
     from saddlepath.learning.parallel import map_in_order

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from ase import Atoms
 from rdkit import Chem
 
 from saddlepath.inputs.options import ReadOptions
@@ -12,10 +14,9 @@ from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import InputError
 from saddlepath_core.reaction import Fragment, System
 from saddlepath_core.solvents import solvent_name
-from saddlepath_core.spin import OPEN_D_OR_F_SHELL
+from saddlepath_core.spin import OPEN_D_OR_F_SHELL, ground_multiplicity
 
 Fragments = tuple[tuple[Fragment, ...], tuple[Fragment, ...]]
-_TRIPLETS = {(8, 8): "O2", (8,): "the O atom", (16,): "the S atom"}  # far below their singlets
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,8 @@ def _molecule(side: Chem.Mol, indices: Sequence[int]) -> _Molecule:
     numbers = tuple(atom.GetAtomicNum() for atom in atoms)
     charge = sum(atom.GetFormalCharge() for atom in atoms)
     lowest = 1 + (sum(numbers) - charge) % 2
-    if not charge and numbers in _TRIPLETS:
-        doubt = f"the ground state of {_TRIPLETS[numbers]} is a triplet"
+    if not charge and ground_multiplicity(np.array(numbers), charge) == 3:
+        doubt = f"the ground state of {Atoms(numbers).get_chemical_formula()} is a triplet"
         return _Molecule(own, charge, frozenset({1, 3}), doubt, triplet=True)
     unpaired = sum(atom.GetNumRadicalElectrons() for atom in atoms)
     spins = frozenset(range(lowest, max(lowest, unpaired + 1) + 1, 2))

@@ -72,7 +72,7 @@ def _energies(run: Run, unit: Unit) -> Iterator[_Line]:
     is_complex = False
     if run.reactant_minimum is not None:
         bonds = bond_matrix(run.reaction.system.numbers, run.reactant_minimum.positions)
-        is_complex = len(molecules(bonds)) > 1
+        is_complex = max(len(molecules(bonds)), len(run.reactant_molecules)) > 1
         start = "from the relaxed reactant" + " complex" * is_complex
     end = " to the product's molecules, relaxed apart" * (run.product_minimum is None)
     later = ", or from a later minimum if that is more" * bool(run.steps)

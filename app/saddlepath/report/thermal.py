@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from saddlepath.report.units import Unit
 from saddlepath_core.result import Corrected, Result, Thermochemistry
 
+_DEEP_TUNNELLING = 100.0  # past it, the rate hangs on the barrier's shape far below its top
+
 _Line = tuple[str, str]
 
 
@@ -30,7 +32,7 @@ def correction_lines(
     if thermo and corrected.free_barrier_kcal is not None:
         free = uncertain(corrected.free_barrier_kcal, sigma)
         yield "free barrier ΔG‡", f"{free} {start}, {_conditions(thermo)}"
-        yield "rate constant", f"{corrected.rate:.1e} {thermo.rate_unit}"
+        yield "rate constant", _rate(corrected.rate, corrected.tunnelling, thermo)
 
 
 def thermochemistry_lines(result: Result, unit: Unit) -> Iterator[_Line]:
@@ -44,9 +46,17 @@ def thermochemistry_lines(result: Result, unit: Unit) -> Iterator[_Line]:
         if kcal is not None:
             yield label, f"{unit.number(kcal)} {unit.label} {start}, {_conditions(thermo)}"
     if result.corrected is None:
-        rate = f"{thermo.rate:.1e} {thermo.rate_unit}, with tunnelling ×{thermo.tunnelling:.3g}"
+        rate = _rate(thermo.rate, thermo.tunnelling, thermo)
         doubt = "; from uncorrected xTB, it can be off by a factor of a million"
         yield "rate constant", rate + doubt * ("xTB" in result.level.partition("//")[0])
+
+
+def _rate(rate: float | None, tunnelling: float | None, thermo: Thermochemistry) -> str:
+    text = f"{rate:.1e} {thermo.rate_unit}"
+    if tunnelling is None or tunnelling == 1:
+        return f"{text}, without tunnelling"
+    rough = ", a factor too large to be reliable" * (tunnelling > _DEEP_TUNNELLING)
+    return f"{text}, with tunnelling ×{tunnelling:.3g}{rough}"
 
 
 def _start(molecules: int) -> str:

@@ -55,7 +55,7 @@ def _rise(start: Sequence[Species], end: Sequence[Species], options: ThermoOptio
 
 def thermochemistry(step: Step, options: ThermoOptions) -> Thermochemistry:
     barrier, change = step.barrier(options), step.change(options)
-    reverse = barrier.zero_point - (change.zero_point if change else 0)
+    reverse = barrier.zero_point - change.zero_point if change else 0.0
     tunnelling, rate = _rate(step, options, barrier.free, barrier.zero_point, reverse)
     return Thermochemistry(
         temperature_k=options.temperature,
@@ -75,17 +75,17 @@ def with_rate(corrected: Corrected, step: Step, options: ThermoOptions) -> Corre
     """Adds the low level's Δ(G − E − ZPE) to ΔE₀‡, so that zero-point energy counts once."""
     low, forward = step.barrier(options), corrected.barrier_0k_kcal / KCAL_PER_EV
     free = forward + low.free - low.zero_point
-    reverse = corrected.reverse_barrier_0k_kcal
-    _, rate = _rate(
-        step, options, free, forward, forward if reverse is None else reverse / KCAL_PER_EV
+    reverse = (corrected.reverse_barrier_0k_kcal or 0) / KCAL_PER_EV
+    tunnelling, rate = _rate(step, options, free, forward, reverse)
+    return replace(
+        corrected, free_barrier_kcal=free * KCAL_PER_EV, tunnelling=tunnelling, rate=rate
     )
-    return replace(corrected, free_barrier_kcal=free * KCAL_PER_EV, rate=rate)
 
 
 def _rate(
     step: Step, options: ThermoOptions, free: float, forward: float, reverse: float
 ) -> tuple[float, float]:
-    """The transmission coefficient, and the rate constant with it."""
+    """The transmission coefficient, and the rate with it. An unknown reverse barrier is 0."""
     system, saddle = step.saddle
     assert saddle.wavenumbers is not None
     temperature, tunnelling = options.temperature, 1.0

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TypeVar
 
+from saddlepath.thermo.chain import overall
 from saddlepath.thermo.options import ThermoOptions
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.finish import at_conditions, finish
@@ -25,27 +26,27 @@ def complete(result: Result, components: Components, meter: Meter) -> Result:
             molecules = steps[-1].product_molecules or step.reactant_molecules
             step = replace(step, reactant_molecules=molecules)
         steps.append(_finish(step, components, meter))
-    return replace(result, steps=tuple(steps))
+    result = replace(result, steps=tuple(steps))
+    if components.thermochemistry:
+        result = overall(result, components.thermochemistry)
+    told = (f"step {k}: {note}" for k, step in enumerate(steps, start=1) for note in step.notes)
+    return replace(result, notes=(*result.notes, *told))
 
 
 def with_conditions(result: _Kind, options: ThermoOptions) -> _Kind:
     """At another temperature or standard state, from the stored frequencies."""
-    changed = at_conditions(result, options)
-    return replace(
-        result,
-        thermochemistry=changed.thermochemistry,
-        corrected=changed.corrected,
-        steps=tuple(with_conditions(step, options) for step in result.steps),
-    )
+    result = replace(result, steps=tuple(with_conditions(step, options) for step in result.steps))
+    changed = overall(result, options) if result.steps else at_conditions(result, options)
+    return replace(result, thermochemistry=changed.thermochemistry, corrected=changed.corrected)
 
 
 def _finish(result: Result, components: Components, meter: Meter) -> Result:
     if result.status == "verified" and result.reactant_molecules and not result.product_molecules:
         assert result.product_minimum is not None
         reaction = result.reaction
-        stated = reaction.fragments[1]
+        stated, bonds = reaction.fragments[1], reaction.bonds[1]
         found = separate(
-            reaction.system, result.product_minimum, meter, components.optimizer, stated
+            reaction.system, result.product_minimum, meter, components.optimizer, stated, bonds
         )
         result = replace(result, product_molecules=found)
     return finish(result, components, meter)

@@ -1,14 +1,18 @@
 """Lifts a step's barrier and enthalpy to a corrector's level."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from saddlepath.thermo.options import ThermoOptions
 from saddlepath.thermo.step import Species, Step
+from saddlepath.workflow.wording import formula
+from saddlepath_core.arrays import Indices
 from saddlepath_core.errors import UnsupportedError
 from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
 from saddlepath_core.interfaces.potential import Potential
+from saddlepath_core.reaction import System
 from saddlepath_core.result import Corrected
 from saddlepath_core.units import KCAL_PER_EV
 from saddlepath_core.vibrations import measure_vibrations
@@ -30,6 +34,19 @@ def with_frequencies(potential: Potential, species: Species) -> Species:
 def check(step: Step, potential: Potential, corrector: Corrector) -> None:
     for system, _ in step.species:
         corrector.check(system, potential.level(system))
+
+
+def onlookers(system: System, molecules: Sequence[Indices], changed: set[int]) -> str:
+    """The formulas of the molecules that hold none of the atoms whose bonds change."""
+    idle = [atoms for atoms in molecules if changed.isdisjoint(atoms.tolist())]
+    return " and ".join(formula(system.numbers[atoms]) for atoms in idle) * (len(molecules) > 1)
+
+
+def refuse_onlookers(formulas: str) -> None:
+    """Published TSs have none, and a network can take one for a leaving group: N₂ beside methyl
+    isocyanide added 7 kcal/mol."""
+    if formulas:
+        raise UnsupportedError(f"{formulas} changes no bond, and correctors have seen no such TS")
 
 
 def correct(step: Step, potential: Potential, corrector: Corrector) -> Corrected:

@@ -2,15 +2,28 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from saddlepath.thermo.options import ThermoOptions
 from saddlepath.thermo.step import Step, thermochemistry, with_rate
 from saddlepath.workflow.components import Components
-from saddlepath.workflow.correct import check, correct, with_frequencies
+from saddlepath.workflow.correct import (
+    check,
+    correct,
+    onlookers,
+    refuse_onlookers,
+    with_frequencies,
+)
+from saddlepath.workflow.identity import is_isomer
 from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.prepare import CONFORMER_AIM, relax
+from saddlepath.workflow.wording import formula
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
-from saddlepath_core.result import Molecule, Result
-from saddlepath_core.vibrations import NOISE_WAVENUMBER
+from saddlepath_core.interfaces.optimizer import Optimizer
+from saddlepath_core.result import Molecule, Result, StationaryPoint
+from saddlepath_core.vibrations import NOISE_WAVENUMBER, normal_modes
 
+_PUSH = 0.4  # Å, along an imaginary mode
 _DIFFUSION_LIMIT = 1e10  # M⁻¹ s⁻¹; collisions in a gas are not much more frequent
 
 
@@ -23,17 +36,23 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
         why = "the charges or spins of the reactant's molecules apart could not be told"
         return _noted(result, f"no free energies and no correction: {why}")
     try:
-        result = _with_frequencies(result, meter)
+        result = _with_frequencies(result, meter, components.optimizer)
         if options:
             result = replace(result, thermochemistry=thermochemistry(Step.of(result), options))
     except ConvergenceError as error:
         return _noted(result, f"no free energies and no correction: {error}")
     finally:
         meter.book("thermochemistry" if options else "correct")
+    changed = {atom for bond in (*result.bonds_made, *result.bonds_broken) for atom in bond}
+    idle = onlookers(result.reaction.system, [m.atoms for m in result.reactant_molecules], changed)
+    if idle and options:
+        told = "ΔG‡ includes the cost of meeting it, and the rate's order counts it"
+        result = _noted(result, f"{idle} changes no bond, but is taken as a reactant: {told}")
     if corrector:
         step = Step.of(result)
         try:
             check(step, meter, corrector)
+            refuse_onlookers(idle)
             corrected = correct(step, meter, corrector)
             if options:
                 corrected = with_rate(corrected, step, options)
@@ -56,22 +75,46 @@ def at_conditions(result: Result, options: ThermoOptions) -> Result:
     return replace(result, thermochemistry=thermochemistry(step, options), corrected=corrected)
 
 
-def _with_frequencies(result: Result, meter: Meter) -> Result:
-    def measured(molecule: Molecule) -> Molecule:
-        _, minimum = with_frequencies(meter, (molecule.system, molecule.minimum))
-        return replace(molecule, minimum=minimum)
-
-    result = replace(
-        result,
-        reactant_molecules=tuple(map(measured, result.reactant_molecules)),
-        product_molecules=tuple(map(measured, result.product_molecules)),
+def _with_frequencies(result: Result, meter: Meter, optimizer: Optimizer) -> Result:
+    reactants, products = (
+        tuple(_measured(molecule, meter, optimizer) for molecule in side)
+        for side in (result.reactant_molecules, result.product_molecules)
     )
-    for molecule in (*result.reactant_molecules, *result.product_molecules):
-        assert molecule.minimum.wavenumbers is not None
-        if (lowest := molecule.minimum.wavenumbers.min(initial=0)) < -NOISE_WAVENUMBER:
-            note = f"a molecule has an imaginary mode of {-lowest:.0f}i cm⁻¹, which counts as real"
-            result = _noted(result, note)
+    result = replace(result, reactant_molecules=reactants, product_molecules=products)
+    if len(reactants) == 1 and reactants[0].minimum.energy < _energy(result.reactant_minimum):
+        result = replace(result, reactant_minimum=reactants[0].minimum)
+    if len(products) == 1 and products[0].minimum.energy < _energy(result.product_minimum):
+        result = replace(result, product_minimum=products[0].minimum)
+    for molecule in (*reactants, *products):
+        if (size := _imaginary(molecule.minimum)) > NOISE_WAVENUMBER:
+            name = formula(molecule.system.numbers)
+            result = _noted(
+                result, f"{name} keeps a flat mode of {size:.0f}i cm⁻¹, counted as real"
+            )
     return result
+
+
+def _measured(molecule: Molecule, meter: Meter, optimizer: Optimizer) -> Molecule:
+    """The whole Hessian can show a saddle, mostly an eclipsed rotor, that relaxing has missed."""
+    system, minimum = with_frequencies(meter, (molecule.system, molecule.minimum))
+    if _imaginary(minimum) > NOISE_WAVENUMBER:
+        assert minimum.hessian is not None
+        mode = normal_modes(system.masses, minimum.positions, minimum.hessian)[1][:, 0]
+        pushed = minimum.positions + _PUSH * mode.reshape(-1, 3) / np.linalg.norm(mode)
+        lower = relax(meter, optimizer, system, pushed, CONFORMER_AIM)
+        same = is_isomer(system.numbers, lower.positions, minimum.positions)
+        if same and lower.energy < minimum.energy:
+            _, minimum = with_frequencies(meter, (system, lower))
+    return replace(molecule, minimum=minimum)
+
+
+def _imaginary(minimum: StationaryPoint) -> float:
+    assert minimum.wavenumbers is not None
+    return -float(minimum.wavenumbers.min(initial=0))
+
+
+def _energy(minimum: StationaryPoint | None) -> float:
+    return -np.inf if minimum is None else minimum.energy
 
 
 def _noted(result: Result, note: str) -> Result:

@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 
 from saddlepath.workflow.prepare import relax
 from saddlepath.workflow.states import State, likely_states
-from saddlepath_core.arrays import Mask
+from saddlepath_core.arrays import Array, Indices, Mask
 from saddlepath_core.errors import ConvergenceError, SaddlepathError
 from saddlepath_core.geometry.bonds import bond_matrix, covalent_bonds, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
@@ -33,7 +33,9 @@ def separate(
     `bonds` are those before relaxing, where a cation may since have tied two molecules together.
     """
     positions = side.positions
-    parts = molecules(bond_matrix(system.numbers, positions) if bonds is None else bonds)
+    parts = _as_stated(system.numbers, positions, stated) or molecules(
+        bond_matrix(system.numbers, positions) if bonds is None else bonds
+    )
     if len(parts) == 1:
         return (Molecule(parts[0], system, side),)
 
@@ -63,3 +65,16 @@ def separate(
     found = [tuple(filter(None, map(alone, range(len(parts)), states))) for states in choices]
     complete = [each for each in found if len(each) == len(parts)]
     return min(complete, key=lambda each: sum(m.minimum.energy for m in each), default=())
+
+
+def _as_stated(numbers: Indices, positions: Array, stated: Sequence[Fragment]) -> list[Indices]:
+    """The input's own molecules, if nothing but a cation's contacts joins them."""
+    parts = sorted((np.array(fragment.atoms) for fragment in stated), key=min)
+    if sum(map(len, parts)) != len(numbers):
+        return []
+    covalent = covalent_bonds(numbers, positions)
+    for atoms in parts:
+        whole = len(molecules(bond_matrix(numbers[atoms], positions[atoms]))) == 1
+        if not whole or np.delete(covalent[atoms], atoms, axis=1).any():
+            return []
+    return parts

@@ -194,6 +194,7 @@ corrections = Table(
     Column("sigma_kcal", Double),
     Column("reverse_barrier_0k_kcal", Double),
     Column("enthalpy_sigma_kcal", Double),
+    Column("tunnelling", Double),
     Column("free_barrier_kcal", Double, index=True),
     Column("rate", Double),
 )

@@ -89,6 +89,11 @@ def test_correct_declines_with_the_reason(cli, results):
     assert [each["corrected"] for each in answers] == [None] * 3
     for answer, why in zip(answers, ("not stationary", "0 imaginary", "one ts frame"), strict=True):
         assert why in answer["reason"]
+    assert cli("correct", "points.extxyz", "--solvent", "honey").exit_code == 2
+    twice = frames(results[0], "twice")
+    twice[2].positions = twice[0].positions
+    write("twice.extxyz", twice)
+    assert "does not lead to its molecules" in cli("correct", "twice.extxyz").stdout
     write("lone.extxyz", frames(results[0], "lone")[1:])
     assert cli("correct", "lone.extxyz").exit_code == 2
 

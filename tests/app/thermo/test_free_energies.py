@@ -1,12 +1,14 @@
 """Solvents and thermochemistry, through the API."""
 
 import ase.io
+import numpy as np
 import pytest
 from ase import units
 from tblite.interface import Calculator
 
 from saddlepath import InputError, find_ts
 from saddlepath.thermo.options import ThermoOptions
+from saddlepath.workflow.complete import with_conditions
 from saddlepath.workflow.finish import at_conditions
 
 
@@ -55,6 +57,36 @@ def test_an_ion_of_one_atom_reacts_at_a_second_order_rate():
     assert thermo.rate_unit == "M^-1 s^-1"
     assert 3 < thermo.free_barrier_kcal - thermo.enthalpy_barrier_kcal < 9  # the cost of meeting
     assert result.corrected is None
+
+
+def test_a_cation_does_not_merge_the_molecules_that_were_stated():
+    forward, back = (
+        find_ts(smiles, conformers=1)
+        for smiles in ("[Li]Cl.CBr>>CCl.[Li]Br", "CCl.[Li]Br>>[Li]Cl.CBr")
+    )
+    assert forward.thermochemistry.rate_unit == "M^-1 s^-1"
+    there, again = (each.thermochemistry.free_energy_kcal for each in (forward, back))
+    assert there == pytest.approx(-again, abs=0.1)
+
+
+def test_an_onlooker_is_named_and_stops_the_correction():
+    result = find_ts("[C-]#[N+]C.N#N>>CC#N.N#N")
+    assert (result.status, result.corrected) == ("verified", None)
+    assert any("N2 changes no bond, but is taken as a reactant" in note for note in result.notes)
+
+
+def test_steps_over_a_shallow_intermediate_have_one_barrier():
+    cope = find_ts(
+        "[CH2:1]=[CH:2][CH2:3][CH2:4][CH:5]=[CH2:6]>>[CH2:3]=[CH:2][CH2:1][CH2:6][CH:5]=[CH2:4]",
+        temperature=np.float64(500),
+    )
+    assert cope.status == "multistep"
+    assert cope.corrected.barrier_0k_kcal == pytest.approx(33.5, abs=3)  # measured ΔH‡
+    assert cope.corrected.enthalpy_kcal == pytest.approx(0, abs=0.7)
+    first = cope.steps[0].thermochemistry.free_barrier_kcal
+    assert first - 1e-6 <= cope.thermochemistry.free_barrier_kcal < first + 0.5
+    cold = with_conditions(cope, ThermoOptions(300))
+    assert cold.corrected.rate < 1e-8 * cope.corrected.rate
 
 
 def test_a_solvent_reaches_tblite_and_sets_the_standard_state(ends):

@@ -108,6 +108,7 @@ def upgrade() -> None:
         sa.Column("sigma_kcal", sa.Double()),
         sa.Column("reverse_barrier_0k_kcal", sa.Double()),
         sa.Column("enthalpy_sigma_kcal", sa.Double()),
+        sa.Column("tunnelling", sa.Double()),
         sa.Column("free_barrier_kcal", sa.Double()),
         sa.Column("rate", sa.Double()),
         sa.ForeignKeyConstraint(
