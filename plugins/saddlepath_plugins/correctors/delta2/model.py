@@ -28,7 +28,7 @@ from saddlepath_plugins.networks.weights import load_weights
 
 NAME = "delta2"
 SHIPPED = Path(__file__).with_name("weights")
-_SHIPPED_NAMES = ("gas",)
+_SHIPPED_NAMES = ("gas", "water")
 
 _Predict = Callable[[Sequence[Features]], tuple[Array, Array]]
 
