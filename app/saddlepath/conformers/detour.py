@@ -1,5 +1,6 @@
 """A stepwise route that runs below the single step, as the Cope chair does on some surfaces."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -7,41 +8,54 @@ from numpy.linalg import LinAlgError
 
 from saddlepath.conformers.facing import Plan, Pose
 from saddlepath.conformers.rough import roughly_relaxed
-from saddlepath.conformers.screen import Screen
+from saddlepath.conformers.screen import Guess, Screen
 from saddlepath.conformers.trials import Trial, Trials
 from saddlepath.workflow import outcomes
+from saddlepath.workflow.ladder import rungs
 from saddlepath.workflow.multistep import ChainSearch
-from saddlepath.workflow.prepare import NoSuchMinimumError, prepare
+from saddlepath.workflow.paths import choose_method
+from saddlepath.workflow.prepare import NoSuchMinimumError, join, prepare, relax
 from saddlepath.workflow.search import Search
 from saddlepath.workflow.verify import Verdict
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import bond_matrix
-from saddlepath_core.result import Cost
+from saddlepath_core.result import Cost, StationaryPoint
 from saddlepath_core.units import KCAL_PER_EV
 
 _CLEARLY_LOWER = 2 / KCAL_PER_EV  # eV; within this, the single step is as good an answer
+_WELLS = 2  # stalled searches that are relaxed, in search of an intermediate
+_FIRST_STEP_ATTEMPTS = 4
 _STEP_ATTEMPTS = 2  # the first step is known, and the other is mostly found at once
 
 
 def lowest_route(best: Trial, screen: Screen, trials: Trials) -> Trial:
-    """The verified `best`, unless a saddle that the screen rejected starts a lower chain."""
+    """The verified `best`, unless a rejected saddle or a stalled search leads to a lower chain."""
     ceiling = best.top - _CLEARLY_LOWER
     halves = [
         (pose, verdict)
         for pose, verdict in screen.rejected
         if verdict.saddle.energy < ceiling and _goes_part_way(pose.plan, verdict)
     ]
-    if not halves:
-        return best
-    pose, _ = min(halves, key=lambda half: half[1].saddle.energy)
-    try:
-        chain = _chain(pose, [each for own, each in halves if own.plan is pose.plan], trials)
-    except (NoSuchMinimumError, ConvergenceError, LinAlgError):
-        chain = None
+    stalled = sorted(
+        (guess for guess, _ in screen.stalled if guess.promise < ceiling),
+        key=lambda guess: guess.promise,
+    )
+    chain = None
+    with suppress(NoSuchMinimumError, ConvergenceError, LinAlgError):
+        if halves:
+            pose, _ = min(halves, key=lambda half: half[1].saddle.energy)
+            chain = _chain(pose, [each for own, each in halves if own.plan is pose.plan], trials)
+        for guess in stalled[:_WELLS]:
+            if chain is None and (well := _intermediate(guess, ceiling, trials)):
+                chain = _chain(guess.pose, [], trials, well)
     trials.meter.book("search")
     if chain is None:
-        note = "a lower saddle leads part of the way, so a stepwise route may be lower"
-        return replace(best, result=outcomes.noted(best.result, note))
+        doubts = []
+        if halves:
+            doubts.append("a lower saddle leads part of the way, so a stepwise route may be lower")
+        if any(guess in stalled and point.energy < ceiling for guess, point in screen.stalled):
+            doubts.append("a conformer that did not converge lay lower, so a lower TS may exist")
+        return replace(best, result=outcomes.noted(best.result, *doubts))
     gap = (chain.top - best.top) * KCAL_PER_EV
     if chain.top > ceiling:
         note = f"there is a stepwise route too, whose highest TS lies {gap:+.1f} kcal/mol from this"
@@ -63,13 +77,36 @@ def _goes_part_way(plan: Plan, verdict: Verdict) -> bool:
     return sum(known) == 1 and not ((ends[0] != ends[1]) & ~plan.reacting).any()
 
 
-def _chain(pose: Pose, verdicts: list[Verdict], trials: Trials) -> Trial | None:
+def _intermediate(guess: Guess, ceiling: float, trials: Trials) -> StationaryPoint | None:
+    """A saddle search stalls where the predicted TS is in truth a minimum."""
+    plan, meter, optimizer = guess.pose.plan, trials.meter, trials.components.optimizer
+    system = plan.reaction.system
+    positions = roughly_relaxed(system, guess.start.point.positions, meter, optimizer)
+    bonds = bond_matrix(system.numbers, positions)
+    changes = [bonds != side.bonds for side in plan.sides]
+    if not all(change.any() for change in changes) or (changes[0] & ~plan.reacting).any():
+        return None
+    minimum = relax(meter, optimizer, system, positions)
+    return minimum if minimum.energy < ceiling else None
+
+
+def _chain(
+    pose: Pose, verdicts: list[Verdict], trials: Trials, well: StationaryPoint | None = None
+) -> Trial | None:
+    """From saddles that are known, or else from an intermediate."""
     plan, meter, optimizer = pose.plan, trials.meter, trials.components.optimizer
     system, options = plan.reaction.system, trials.options
     ends = np.stack([roughly_relaxed(system, end, meter, optimizer) for end in pose.ends])
     if not plan.fits(ends):
         return None
     endpoints = prepare(plan.between(ends), meter, optimizer)
+    if well is not None:
+        first, components = join(endpoints.reaction, endpoints.reactant, well), trials.components
+        method, _ = choose_method(first.reaction, components.path, components.paths)
+        brief = replace(options, max_attempts=_FIRST_STEP_ATTEMPTS)
+        search = Search(first, meter, optimizer, brief, verdicts=verdicts, whole=False)
+        search.run(rungs(first, components, method))
+        trials.attempts += search.attempts
     options = replace(options, max_step_attempts=min(options.max_step_attempts, _STEP_ATTEMPTS))
     steps = ChainSearch(
         Search(endpoints, meter, optimizer, options, verdicts=verdicts), trials.components

@@ -79,6 +79,8 @@ class Screen:
     """Lowest first."""
     attempts: list[Attempt] = field(default_factory=list)
     rejected: list[tuple[Pose, Verdict]] = field(default_factory=list)
+    stalled: list[tuple[Guess, Point]] = field(default_factory=list)
+    """Searches that ran out of steps, and where they stood."""
     optimized: int = 0
     _interpolating: bool = False
     """Without a path model, the halfway structure and the interpolated top take turns to fail."""
@@ -183,7 +185,6 @@ class Screen:
     def _converge(self, guess: Guess) -> bool:
         """Returns whether it led to a saddle of its own."""
         calls, seen = self.meter.calls, self._shapes(guess.pose.plan)
-        self.optimized += 1
         optimizer = self.components.optimizer
         try:
             if guess.method == _HALFWAY and self._interpolating:
@@ -198,6 +199,7 @@ class Screen:
                 start = relax_spectators(guess.surface, optimizer, start, guess.endpoints)
             point = optimizer.saddle(watched, start, _AIM, _MAX_STEPS).point
             if point.max_force >= MAX_FORCE:
+                self.stalled.append((guess, point))
                 raise ConvergenceError("did not converge")
         except (_NothingNewError, ConvergenceError, LinAlgError) as error:
             if isinstance(error, _OutdoneError):
@@ -206,6 +208,7 @@ class Screen:
             self.attempts.append(Attempt(guess.name, str(error), self.meter.calls - calls))
             return False
         seen.add(point.positions)
+        self.optimized += 1
         self._saddles.append((guess, point, self.meter.calls - calls))
         self._saddles.sort(key=lambda entry: entry[1].energy)
         return True

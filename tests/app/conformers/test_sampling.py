@@ -134,11 +134,15 @@ def test_a_change_of_conformer_keeps_its_own_endpoints():
     assert result.reaction_energy_kcal < -0.5
 
 
-def test_a_stepwise_chair_beats_the_concerted_boat():
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_stepwise_chair_beats_the_concerted_boat(way):
     """On GFN2-xTB the chair of the Cope rearrangement is a 1,4-diyl minimum."""
-    result = run(
-        "[CH2:1]=[CH:2][CH2:3][CH2:4][CH:5]=[CH2:6]>>[CH2:3]=[CH:2][CH2:1][CH2:6][CH:5]=[CH2:4]"
+    sides = (
+        "[CH2:1]=[CH:2][CH2:3][CH2:4][CH:5]=[CH2:6]",
+        "[CH2:3]=[CH:2][CH2:1][CH2:6][CH:5]=[CH2:4]",
     )
+    result = run(">>".join(sides[::way]))
+    assert result.steps[0].reactant_minimum is result.reactant_minimum
     assert result.status == "multistep"
     assert all(is_chair(step.ts) for step in result.steps)
     assert any("a single step was verified too" in note for note in result.notes)
