@@ -89,6 +89,13 @@ def test_steps_over_a_shallow_intermediate_have_one_barrier():
     assert cold.corrected.rate < 1e-8 * cope.corrected.rate
 
 
+def test_the_water_model_keeps_to_bonds_like_those_of_its_cycloadditions(ends):
+    assert find_ts(*ends, solvent="water").corrected.level.endswith("in water")
+    elimination = find_ts("CCCl>>C=C.Cl", solvent="water", conformers=1)
+    assert elimination.corrected is None
+    assert "has seen no half-made" in elimination.notes[-1]
+
+
 def test_a_solvent_reaches_tblite_and_sets_the_standard_state(ends):
     result = find_ts(*ends, solvent="THF")
     theirs = Calculator("GFN2-xTB", result.ts.numbers, result.ts.positions / units.Bohr)

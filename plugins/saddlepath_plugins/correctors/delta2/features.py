@@ -7,6 +7,7 @@ gap would not, so each atom has its own. Orbitals are taken in Löwdin's orthogo
 from dataclasses import dataclass
 
 import numpy as np
+from ase.data import chemical_symbols
 
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import UnsupportedError
@@ -18,6 +19,7 @@ REACH = 2.1  # Å beyond the covalent length: across a ring, or a bond that is a
 ATOM_FEATURES, PAIR_FEATURES = 17, 12
 _SOFTNESS = (1.0, 3.0)  # eV; over how wide a range an atom's frontier orbitals are averaged
 _FERMI_LEVEL = -9.0  # eV; about mid-gap. It only keeps the exponentials in range
+_PARTIAL = (0.2, 0.7)  # bond orders: above a hydrogen bond's, and below a weak single bond's
 _TRACE = 1e-6  # of an electron; it stands in for orbitals that an atom has no share in
 
 
@@ -37,6 +39,13 @@ class Features:
     """(pairs, PAIR_FEATURES). The first is the root of Wiberg's bond order."""
     molecules: int
     """How many groups of atoms lie out of each other's reach."""
+
+    @property
+    def partial_bonds(self) -> set[str]:
+        """The elements of each bond that is half made, such as "C–H"."""
+        order = self.bonds[:, 0] ** 2
+        pairs = np.sort(self.numbers[self.pairs[(order > _PARTIAL[0]) & (order < _PARTIAL[1])]])
+        return {f"{chemical_symbols[heavy]}–{chemical_symbols[light]}" for light, heavy in pairs}
 
     @property
     def strain(self) -> float:

@@ -49,6 +49,7 @@ class Model:
             self.low_level, self.level = card.data["low_level"], card.data["level"]
             self.quantity: Quantity = card.data["quantity"]
             self.domain = read_domain(card.data["domain"])
+            self._partial_bonds = set(card.data["partial_bonds"])
             self._per_molecule = float(tensors["per_molecule"][0])
             self._whitening, self._error_weights = tensors["whitening"], tensors["error_weights"]
             self._predict = self._in_torch() if self.shape.network == "paper" else self._in_numpy()
@@ -58,6 +59,10 @@ class Model:
             ) from None
 
     def correct(self, structures: Sequence[Features]) -> Correction:
+        # σ is calibrated on the training set's kinds of reaction, and is too small on others.
+        if unseen := set().union(*(s.partial_bonds for s in structures)) - self._partial_bonds:
+            bonds = " or ".join(sorted(unseen))
+            raise UnsupportedError(f"{NAME} has seen no half-made {bonds} bond at {self.low_level}")
         energies, last = self._predict(structures)
         terms = uncertainty.terms(structures, energies, last, self._whitening)
         totals = self.shape.base(structures, self._per_molecule) + energies.mean(axis=0)

@@ -1,6 +1,7 @@
 """Trains Δ² on barriers and reaction energies, and calibrates its σ."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 
@@ -27,6 +28,7 @@ from saddlepath_plugins.networks.weights import Card
 
 _HUBER = 0.5  # kcal/mol; larger errors count linearly, as a few labels belong to another saddle
 _CHARGE_SHARE = 30.0  # kcal/mol per e²
+_OFTEN = 10  # saddles
 _FEWEST_HELD_OUT = 10  # reactions; with fewer, no 90% interval can be set
 
 
@@ -84,9 +86,16 @@ class Delta2Trainer(Trainer[Example]):
             "fine_tuned_from": earlier and earlier.weights.hash,
             "training": asdict(options) | asdict(ensemble.shape),
             # What earlier weights saw at another level says nothing of this one.
+            "partial_bonds": partial_bonds([features[each.saddle] for each in train.examples]),
             "domain": describe_domain(systems, Domain(frozenset())),
         }
         return run.finish(Card(model=NAME, config=asdict(ensemble.shape), data=data), validate)
+
+
+def partial_bonds(saddles: Sequence[Features]) -> list[str]:
+    """The kinds that are half made often enough to have been learned."""
+    counts = Counter(bond for saddle in saddles for bond in saddle.partial_bonds)
+    return sorted(bond for bond, n in counts.items() if n >= min(_OFTEN, len(saddles) / 50))
 
 
 def _check_enough(train: Sequence[Example], held_out: Sequence[Example]) -> None:
