@@ -13,10 +13,10 @@ import click
 from saddlepath import find_ts
 from saddlepath.config import parse_config
 from saddlepath.learning.corrector.examples import Reader
+from saddlepath.learning.records import to_record
 from saddlepath.solver import Solver
+from saddlepath_core.testing.samples import moved
 from saddlepath_core.units import KCAL_PER_EV
-
-from .cases import read_set
 
 # Electronic barriers in kcal/mol, W1-F12 or better, from the BHPERI part of GMTKN55.
 PERICYCLIC = {
@@ -64,18 +64,20 @@ def main():
 
 @main.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--limit", type=int)
+@click.option("--limit", default=200)
 def endpoints(folder, limit):
-    """The `small` set. Its labels are measured from the data set's own conformers."""
+    """RDB7's test reactions, from their IRC's ends. The labels start from other conformers."""
     config = parse_config({})
     solver, reader = Solver(config), Reader(config, {}, None, None, lambda _: None)
-    entries = {e.name: e for e in reader.entries([folder / "rdb7-xtb.extxyz"], ["test"])}
+    entries = reader.entries([folder / "rdb7-xtb.extxyz"], ["test"])[:limit]
     potential, corrector = solver.components.potential, solver.components.corrector
-    cases, rows = read_set(folder, "small", limit), []
-    for case in cases:
-        result, entry = solver.solve(case.reaction()), entries[case.name]
+    rows = []
+    for seed, entry in enumerate(entries):
+        reaction = to_record(entry).reaction
+        ends = moved(reaction.reactant, 2 * seed), moved(reaction.product, 2 * seed + 1)
+        result = solver.solve(replace(reaction, reactant=ends[0], product=ends[1]))
         if result.corrected is None:
-            click.echo(f"{case.name}: {result.status}; {result.notes}", err=True)
+            click.echo(f"{entry.name}: {result.status}; {result.notes}", err=True)
             continue
         label = entry.labels["barrier_kcal"]
         ((_, example),) = reader.examples([replace(entry, labels={"barrier_0k_kcal": label})], "")
@@ -92,7 +94,7 @@ def endpoints(folder, limit):
                 "seconds in search and verify": cost["search"].seconds + cost["verify"].seconds,
             }
         )
-    click.echo(f"corrected {len(rows)} of {len(cases)}")
+    click.echo(f"corrected {len(rows)} of {len(entries)}")
     for key in rows[0]:
         values = [row[key] for row in rows]
         click.echo(f"{key}: {mean(values):.3f} (median {median(values):.3f})")
