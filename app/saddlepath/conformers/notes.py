@@ -17,8 +17,9 @@ def sampling_notes(given: Reaction, best: Trial, screen: Screen, trials: Trials)
     has_barrier = result.barrier_kcal is not None
     if screen.guesses and has_barrier:
         yield (
-            f"TS conformers: {len(screen.guesses)} ranked, {screen.optimized} distinct saddles converged; energies "
-            "are measured from the lowest conformers found of the reactant and the product"
+            f"TS conformers: {len(screen.guesses)} ranked, {screen.optimized} distinct saddles "
+            "converged; energies are measured from the lowest conformers found of the reactant "
+            "and the product"
         )
     if given.smiles and given.guess is not None:
         outcome = next((a.outcome for a in trials.attempts if a.method == GIVEN_GUESS), None)

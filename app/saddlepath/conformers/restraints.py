@@ -143,7 +143,8 @@ def _span(template: Array, row: list[int], cosine: float) -> float:
     near, far = (
         np.sqrt(max(arm @ arm - (arm @ axis) ** 2, 0)) for arm in (first - start, last - end)
     )
-    return float(np.sqrt(((last - first) @ axis) ** 2 + near**2 + far**2 - 2 * near * far * cosine))
+    across = (near - far) ** 2 + 2 * near * far * (1 - cosine)
+    return float(np.sqrt(((last - first) @ axis) ** 2 + across))
 
 
 def _chiral(side: Side, lengths: Array) -> Volumes:
