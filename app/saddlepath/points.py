@@ -17,6 +17,7 @@ from saddlepath.learning.records import molecule_systems, whole_system
 from saddlepath.thermo.step import Species, Step, thermochemistry, with_rate
 from saddlepath.workflow.correct import check, correct, onlookers, refuse_onlookers
 from saddlepath.workflow.irc import NORMAL, TIGHT, descend
+from saddlepath.workflow.wording import formula
 from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
 from saddlepath_core.geometry.bonds import bond_matrix, molecules
 from saddlepath_core.interfaces.corrector import Corrector, CriticalPoint
@@ -24,11 +25,12 @@ from saddlepath_core.interfaces.dataset import Entry
 from saddlepath_core.interfaces.potential import Potential
 from saddlepath_core.reaction import System
 from saddlepath_core.result import Corrected, StationaryPoint, Thermochemistry
-from saddlepath_core.vibrations import measure_vibrations
+from saddlepath_core.vibrations import NOISE_WAVENUMBER, measure_vibrations
 from saddlepath_registry.discovery import discover
 
 _ROLES = ("reactant_molecule", "ts", "product_molecule")
-_SOFT = 100.0  # cm⁻¹; a loosely converged rotor's imaginary mode stays under it
+# cm⁻¹. An optimizer that keeps symmetry leaves rotors eclipsed and amines planar, at little cost.
+_SOFT = 500.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class Answer:
     thermochemistry: Thermochemistry | None = None
     molecules: int = 0
     """Of the reactant."""
+    notes: tuple[str, ...] = ()
 
 
 def read_points(paths: Sequence[Path], max_atoms: int) -> Iterator[Points]:
@@ -90,11 +93,19 @@ class PointCorrector:
             corrected = correct(step, self._potential, self._corrector)
         except UnsupportedError as error:
             return Answer(points.name, reason=str(error))
+        notes = tuple(
+            f"{formula(system.numbers)} has a spare imaginary mode of {-lowest:.0f}i cm⁻¹, counted "
+            "as real: a lower structure lies near it"
+            for system, point in step.species
+            if point.wavenumbers is not None
+            for lowest in point.wavenumbers[point.mode is not None :][:1]
+            if lowest < -NOISE_WAVENUMBER
+        )
         if self._options is None:
-            return Answer(points.name, corrected, molecules=len(step.reactants))
+            return Answer(points.name, corrected, molecules=len(step.reactants), notes=notes)
         corrected = with_rate(corrected, step, self._options)
         thermo = thermochemistry(step, self._options)
-        return Answer(points.name, corrected, None, thermo, len(step.reactants))
+        return Answer(points.name, corrected, None, thermo, len(step.reactants), notes)
 
     def _read(self, points: Points) -> Step:
         """Without energies yet."""
@@ -150,8 +161,7 @@ class PointCorrector:
         system, positions = species[0], species[1].positions
         point, _ = CriticalPoint(system, positions).evaluate(self._potential)
         found = measure_vibrations(self._potential.surface(system), point)
-        plain = np.count_nonzero(found.wavenumbers < -_SOFT)
-        if plain > saddle or (saddle and not found.imaginary):
+        if found.imaginary < saddle or (found.wavenumbers[int(saddle) :] < -_SOFT).any():
             what = "its ts" if saddle else "one of its molecules"
             raise UnsupportedError(f"{what} has {found.imaginary} imaginary modes")
         mode = found.modes[0] if saddle else None

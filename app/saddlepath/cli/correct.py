@@ -63,6 +63,7 @@ def correct(
             lines = correction_lines(
                 answer.corrected, answer.thermochemistry, answer.molecules, UNITS[units]
             )
-            click.echo("\n".join([answer.name, *(f"  {key:<21}{text}" for key, text in lines)]))
+            rows = [*lines, *(("note", note) for note in answer.notes)]
+            click.echo("\n".join([answer.name, *(f"  {key:<21}{text}" for key, text in rows)]))
     if declined:
         sys.exit(EXIT_NO_ANSWER)
