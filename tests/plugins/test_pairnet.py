@@ -23,11 +23,11 @@ from saddlepath_core.reaction import Reaction, System
 from saddlepath_core.testing.samples import moved
 from saddlepath_core.vibrations import normal_modes, wavenumbers
 from saddlepath_plugins.interpolators.geodesic import coarse_geodesic
+from saddlepath_plugins.networks.backend import NumpyBackend
 from saddlepath_plugins.path_models.pairnet import model
 from saddlepath_plugins.path_models.pairnet.curvature import correction, pair_directions
 from saddlepath_plugins.path_models.pairnet.encoding import encode
 from saddlepath_plugins.path_models.pairnet.network import Inputs, forward
-from saddlepath_plugins.path_models.pairnet.numpy_backend import NumpyBackend
 from saddlepath_plugins.path_models.pairnet.options import PairNetOptions, TrainingOptions
 from saddlepath_plugins.potentials.options import XtbOptions
 from saddlepath_plugins.potentials.xtb import Xtb
@@ -131,7 +131,7 @@ def test_torch_with_padding_agrees_with_numpy(claisen):
 
     weights, width, layers, _ = model.load(model.SHIPPED)
     inputs = encode(claisen.system.numbers, coarse_geodesic(claisen, 0))
-    expected = forward(NumpyBackend(weights), inputs, layers)
+    expected = forward(NumpyBackend(weights.tensors), inputs, layers)
 
     network = Network(width, layers)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.tensors.items()})
