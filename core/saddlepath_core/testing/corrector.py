@@ -44,7 +44,10 @@ class CorrectorContract:
     ) -> None:
         system = replace(point.system, numbers=np.tile(point.system.numbers, 2))
         pair = CriticalPoint(system, np.vstack([point.positions, moved(point.positions) + 100]))
-        assert abs(plugin.correct(potential, [point, pair]).difference([2, -1])[0]) < self.tolerance
+        # The low level itself may not add up: ALPB adds one constant to each calculation.
+        allowed = abs(2 * point.evaluate(potential)[0].energy - pair.evaluate(potential)[0].energy)
+        excess, _ = plugin.correct(potential, [point, pair]).difference([2, -1])
+        assert abs(excess) < allowed + self.tolerance
 
     def test_declines_another_low_level(self, plugin: Corrector, point: CriticalPoint) -> None:
         with pytest.raises(UnsupportedError):

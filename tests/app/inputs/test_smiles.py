@@ -125,7 +125,7 @@ def test_ends_that_differ_in_stereochemistry_alone_are_both_tried():
         ("[OH-].CBr>>CO.[Br-]", -1, 1, None, [(-1, 1), (0, 1)]),
         ("C[O]>>[CH2]O", 0, 2, "a doublet", [(0, 2)]),
         ("[CH3].[CH3]>>CC", 0, 1, "allow the multiplicities 1 or 3", [(0, 2), (0, 2)]),
-        ("[CH2].C=C>>C1CC1", 0, 1, "C1 is a carbene", [(0, None), (0, 1)]),
+        ("[CH2].C=C>>C1CC1", 0, 1, "CH2 is a triplet", [(0, None), (0, 1)]),
         ("[CH3].O=O>>CO[O]", 0, 2, "O2 is a triplet", [(0, 2), (0, 3)]),
         ("C.O=O>>[CH3].[O]O", 0, 3, "assumed multiplicity 3", [(0, 1), (0, 3)]),
         ("C=CC.O=O>>C=CCOO", 0, 1, "assumed a singlet", [(0, 1), (0, None)]),

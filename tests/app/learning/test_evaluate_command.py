@@ -63,7 +63,11 @@ def test_compares_labelled_methods_in_workers(cli, source):
     assert fine["medians"]["ts_rmsd"] != coarse["medians"]["ts_rmsd"]
     assert fine["match_rate"] == 1
     assert fine["refinement_calls"] > 1
-    assert {path.name for path in Path("out").glob("*.png")} == {"errors.png", "refinement.png"}
+    assert {path.name for path in Path("out").glob("*.png")} == {
+        "errors.png",
+        "refinement.png",
+        "correlation-barrier_error.png",
+    }
 
 
 def test_warns_of_a_reference_from_another_surface(cli, source):
