@@ -25,6 +25,7 @@ from saddlepath_core.errors import SaddlepathError
 from saddlepath_core.geometry.alignment import align, rmsd
 from saddlepath_core.geometry.bonds import bond_matrix, covalent_lengths, distances
 from saddlepath_core.geometry.internals import Internals
+from saddlepath_core.geometry.reacting import bond_pull
 from saddlepath_core.interfaces.optimizer import Start
 from saddlepath_core.reaction import System
 
@@ -88,8 +89,7 @@ def outline(record):
     if record.irc is not None:
         top = rmsd(record.irc, ts).argmin()
         return numbers, ts, np.subtract(*align(record.irc[[top + 1, top - 1]], ts)), bonds
-    pull = (bonds[0].astype(int) - bonds[1]) / (distances(ts) + np.eye(len(ts)))
-    force = np.einsum("ij,ijk->ik", pull, ts[:, None] - ts)
+    force = bond_pull(ts, *bonds)
     direction = np.linalg.solve(model_hessian(numbers, ts, bonds.any(axis=0)), force.ravel())
     return numbers, ts, direction.reshape(-1, 3), bonds
 

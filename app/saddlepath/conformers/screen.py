@@ -21,6 +21,7 @@ from saddlepath.workflow.verify import Verdict, follow_irc, verify
 from saddlepath_core.arrays import Array
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import distances
+from saddlepath_core.geometry.reacting import bond_pull
 from saddlepath_core.interfaces.optimizer import Start
 from saddlepath_core.interfaces.path import PathModel
 from saddlepath_core.interfaces.potential import Point, Potential, Surface
@@ -152,7 +153,8 @@ class Screen:
         else:
             # An interpolated top is too strained to tell conformers apart.
             method, point = _HALFWAY, surface.evaluate(pose.halfway)
-            start = Start(point, endpoints.bonds, direction=_along(pose.plan, pose.halfway))
+            along = bond_pull(pose.halfway, *(side.bonds for side in pose.plan.sides))
+            start = Start(point, endpoints.bonds, direction=along)
         expected = promise(reaction.system.numbers, start.point, endpoints.bonds)
         return Guess(pose, method, name, endpoints, surface, start, expected)
 
@@ -242,14 +244,6 @@ def _endpoints(plan: Plan, ends: Array, energies: Iterable[float] = (np.nan, np.
     reaction = plan.between(ends)
     reactant, product = map(StationaryPoint, reaction.ends, energies, (np.nan, np.nan))
     return Endpoints(reaction, reactant, product)
-
-
-def _along(plan: Plan, positions: Array) -> Array:
-    """The displacement that stretches each bond that breaks and shortens each that forms."""
-    before, after = (side.bonds.astype(float) for side in plan.sides)
-    pulls = (before - after) / (distances(positions) + np.eye(len(positions)))
-    direction: Array = np.einsum("ij,ijk->ik", pulls, positions[:, None] - positions)
-    return direction
 
 
 def _judged(potential: Potential, guess: Guess, surface: Surface, point: Point) -> Verdict:

@@ -49,14 +49,21 @@ def refuse_onlookers(formulas: str) -> None:
         raise UnsupportedError(f"{formulas} changes no bond, and correctors have seen no such TS")
 
 
+def signs(reactants: int, products: int) -> tuple[Indices, Indices]:
+    """Over the reactants, the saddle and the products: those of the barrier and of the change."""
+    return np.repeat([-1, 1, 0], [reactants, 1, products]), np.repeat(
+        [-1, 0, 1], [reactants, 1, products]
+    )
+
+
 def correct(step: Step, potential: Potential, corrector: Corrector) -> Corrected:
     """Every point has its frequencies: the low level supplies the terms that the corrector's
     quantity lacks or has too many of. Raises `UnsupportedError` if the corrector declines."""
     points = [CriticalPoint(system, point.positions) for system, point in step.species]
     correction = corrector.correct(potential, points)
-    side = np.sign(np.arange(len(points)) - len(step.reactants))  # -1, 0 at the saddle, +1
+    forward, side = signs(len(step.reactants), len(step.products))
 
-    height, sigma = correction.difference(np.where(side == 0, 1, side.clip(max=0)))
+    height, sigma = correction.difference(forward)
     if sigma * KCAL_PER_EV > _USELESS_SIGMA:
         raise UnsupportedError(
             f"this is too far from its training data (σ = {sigma * KCAL_PER_EV:.0f} kcal/mol)"

@@ -16,6 +16,7 @@ from saddlepath.workflow.correct import (
 )
 from saddlepath.workflow.identity import is_isomer
 from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.outcomes import noted
 from saddlepath.workflow.prepare import CONFORMER_AIM, relax
 from saddlepath.workflow.wording import formula
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
@@ -34,20 +35,20 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
         return result
     if not result.reactant_molecules:
         why = "the charges or spins of the reactant's molecules apart could not be told"
-        return _noted(result, f"no free energies and no correction: {why}")
+        return noted(result, f"no free energies and no correction: {why}")
     try:
         result = _with_frequencies(result, meter, components.optimizer)
         if options:
             result = replace(result, thermochemistry=thermochemistry(Step.of(result), options))
     except ConvergenceError as error:
-        return _noted(result, f"no free energies and no correction: {error}")
+        return noted(result, f"no free energies and no correction: {error}")
     finally:
         meter.book("thermochemistry" if options else "correct")
     changed = {atom for bond in (*result.bonds_made, *result.bonds_broken) for atom in bond}
     idle = onlookers(result.reaction.system, [m.atoms for m in result.reactant_molecules], changed)
     if idle and options:
         told = "ΔG‡ includes the cost of meeting it, and the rate's order counts it"
-        result = _noted(result, f"{idle} changes no bond, but is taken as a reactant: {told}")
+        result = noted(result, f"{idle} changes no bond, but is taken as a reactant: {told}")
     if corrector:
         step = Step.of(result)
         try:
@@ -58,11 +59,11 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
                 corrected = with_rate(corrected, step, options)
             result = replace(result, corrected=corrected)
         except (UnsupportedError, ConvergenceError) as error:
-            result = _noted(result, f"the barrier is not corrected: {error}")
+            result = noted(result, f"the barrier is not corrected: {error}")
         meter.book("correct")
     best = result.corrected or result.thermochemistry
     if best and len(result.reactant_molecules) == 2 and (best.rate or 0) > _DIFFUSION_LIMIT:
-        result = _noted(result, "the molecules cannot meet this often: the rate is an upper bound")
+        result = noted(result, "the molecules cannot meet this often: the rate is an upper bound")
     return result
 
 
@@ -88,9 +89,7 @@ def _with_frequencies(result: Result, meter: Meter, optimizer: Optimizer) -> Res
     for molecule in (*reactants, *products):
         if (size := _imaginary(molecule.minimum)) > NOISE_WAVENUMBER:
             name = formula(molecule.system.numbers)
-            result = _noted(
-                result, f"{name} keeps a flat mode of {size:.0f}i cm⁻¹, counted as real"
-            )
+            result = noted(result, f"{name} keeps a flat mode of {size:.0f}i cm⁻¹, counted as real")
     return result
 
 
@@ -115,7 +114,3 @@ def _imaginary(minimum: StationaryPoint) -> float:
 
 def _energy(minimum: StationaryPoint | None) -> float:
     return -np.inf if minimum is None else minimum.energy
-
-
-def _noted(result: Result, note: str) -> Result:
-    return replace(result, notes=(*result.notes, note))

@@ -1,9 +1,16 @@
-"""How two structures of one reaction differ where it matters."""
+"""The geometry of the bonds that a reaction makes and breaks."""
 
 import numpy as np
 
 from saddlepath_core.arrays import Array, Mask
 from saddlepath_core.geometry.bonds import distances
+
+
+def bond_pull(positions: Array, before: Mask, after: Mask) -> Array:
+    """A unit pull along each changing bond: apart if it breaks, and together if it forms."""
+    pulls = (before.astype(float) - after) / (distances(positions) + np.eye(len(positions)))
+    pull: Array = np.einsum("ij,ijk->ik", pulls, positions[:, None] - positions)
+    return pull
 
 
 def mblc(first: Array, second: Array, bonds: Mask) -> float:

@@ -19,9 +19,9 @@ from saddlepath.workflow.solve import solve
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.errors import InputError, SaddlepathError
 from saddlepath_core.geometry.alignment import rmsd
-from saddlepath_core.geometry.bonds import bond_matrix, distances
+from saddlepath_core.geometry.bonds import bond_matrix
 from saddlepath_core.geometry.internals import Internals
-from saddlepath_core.geometry.reacting import mblc
+from saddlepath_core.geometry.reacting import bond_pull, mblc
 from saddlepath_core.interfaces.dataset import Entry
 from saddlepath_core.interfaces.optimizer import Start
 from saddlepath_core.reaction import Reaction, System
@@ -136,8 +136,7 @@ def _along(reaction: Reaction, positions: Array) -> Array:
     before, after = reaction.bonds
     if np.array_equal(before, after):
         raise InputError("no bond changes in it")
-    pull = (before.astype(int) - after) / (distances(positions) + np.eye(len(positions)))
-    force = np.einsum("ij,ijk->ik", pull, positions[:, None] - positions)
+    force = bond_pull(positions, before, after)
     wilson = Internals(reaction.system.numbers, positions, before | after).wilson(positions)
     motion: Array = np.linalg.solve(wilson.T @ wilson, force.ravel()).reshape(-1, 3)
     return motion / float(np.linalg.norm(motion, axis=1).max())

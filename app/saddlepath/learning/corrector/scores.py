@@ -9,6 +9,7 @@ import numpy as np
 
 from saddlepath.learning.curation import Rejection
 from saddlepath.learning.records import to_record
+from saddlepath.workflow.correct import signs
 from saddlepath_core.errors import InputError, SaddlepathError
 from saddlepath_core.interfaces.corrector import Corrector
 from saddlepath_core.interfaces.dataset import Entry
@@ -57,8 +58,7 @@ class Scorer:
                 f"the corrector predicts {correction.quantity} energies, and the labels are "
                 f"{example.quantity} ones"
             )
-        side = np.sign(np.arange(len(low)) - len(example.reactants))
-        forward = np.where(side == 0, 1, side.clip(max=0))
+        forward, side = signs(len(example.reactants), len(example.products))
         wanted: dict[Kind, Any] = {"forward": (forward, example.barrier)}
         if example.change is not None:
             wanted["reverse"] = forward - side, example.barrier - example.change
@@ -69,8 +69,8 @@ class Scorer:
             Prediction(
                 example.name, kind, heavy, changes, *(KCAL_PER_EV * float(e) for e in values)
             )
-            for kind, (signs, reference) in wanted.items()
-            for values in [(reference, *correction.difference(signs), signs @ low)]
+            for kind, (weights, reference) in wanted.items()
+            for values in [(reference, *correction.difference(weights), weights @ low)]
         ]
 
 
