@@ -9,12 +9,12 @@ from saddlepath_registry.discovery import Selection, discover
 def build_components(config: Config) -> Components:
     """Imports and builds the chosen plugins. Raises `MissingResourceError` if one cannot load."""
     catalogue = discover()
-    potential, guide = catalogue.build(config.potential), None
+    potential, presearch = catalogue.build(config.potential), None
     if config.presearch and (potential.costly or config.always_presearch or config.single_points):
-        guide = catalogue.build(config.presearch)
+        presearch = catalogue.build(config.presearch)
     return Components(
         potential=potential,
-        guide=guide,
+        presearch=presearch,
         optimizer=catalogue.build(config.optimizer),
         path=config.path.plugin.name,
         paths=build_paths(config.path),

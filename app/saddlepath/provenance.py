@@ -15,8 +15,8 @@ def provenance_of(solver: Solver) -> Provenance:
     config, components = solver.config, solver.components
     versions = {"python": platform.python_version()}
     libraries = list(_LIBRARIES)
-    guide = config.presearch if components.guide else None
-    chosen = config.potential, guide, config.path, config.optimizer, config.corrector
+    presearch = config.presearch if components.presearch else None
+    chosen = config.potential, presearch, config.path, config.optimizer, config.corrector
     for selection in filter(None, chosen):
         plugin = discover().find(selection.plugin.kind, selection.plugin.name)
         distribution, _, release = discover().origin(plugin).partition(" ")
@@ -27,7 +27,7 @@ def provenance_of(solver: Solver) -> Provenance:
             versions[library] = version(library)
     hashes = {
         "potential": components.potential.weights_hash,
-        "presearch": components.guide and components.guide.weights_hash,
+        "presearch": components.presearch and components.presearch.weights_hash,
         "path": getattr(components.paths[components.path], "weights_hash", None),
         "corrector": components.corrector and components.corrector.weights_hash,
     }

@@ -13,8 +13,8 @@ from saddlepath.config import Config
 from saddlepath.predictor import with_endpoints
 from saddlepath.threads import one_thread
 from saddlepath.workflow.components import Components, SearchOptions
-from saddlepath.workflow.guided import covered
 from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.presearch import covered
 from saddlepath_core.errors import InputError, SaddlepathError, UnsupportedError
 from saddlepath_core.reaction import Reaction
 from saddlepath_core.result import Cost, Result
@@ -45,9 +45,9 @@ class Solver:
             raise UnsupportedError(
                 f"{reaction.name}: {error}. Change the input, or --set another potential"
             ) from None
-        guide = self.components.guide
-        needs_guide = self.config.single_points and isinstance(task, Reaction)
-        if needs_guide and not (guide and covered(guide, reaction.system)):
+        presearch = self.components.presearch
+        needs_geometries = self.config.single_points and isinstance(task, Reaction)
+        if needs_geometries and not (presearch and covered(presearch, reaction.system)):
             raise UnsupportedError(
                 f"{reaction.name}: single points need geometries. --set presearch to a potential "
                 "that covers this reaction"
@@ -60,7 +60,7 @@ class Solver:
         started, self._started = process_time() if self._started is None else self._started, None
         workflow = self._workflow(task)
         load = Cost(seconds=process_time() - started)
-        for potential in filter(None, (self.components.potential, self.components.guide)):
+        for potential in filter(None, (self.components.potential, self.components.presearch)):
             potential.cores = self.cores
         with one_thread():
             result = workflow(components)
@@ -82,11 +82,11 @@ class Solver:
         return partial(self._search, search, task)
 
     def _search(self, search: Search, reaction: Reaction, components: Components) -> Result:
-        guide, options = components.guide, self.config.search
-        if guide is None or (system := covered(guide, reaction.system)) is None:
+        presearch, options = components.presearch, self.config.search
+        if presearch is None or (system := covered(presearch, reaction.system)) is None:
             return search(reaction, components, options.on(components.potential))
-        cheap = replace(components, potential=guide, corrector=None, guide=None)
-        earlier = search(replace(reaction, system=system), cheap, options.on(guide))
+        cheap = replace(components, potential=presearch, corrector=None, presearch=None)
+        earlier = search(replace(reaction, system=system), cheap, options.on(presearch))
         result = self._lift(earlier, reaction, components)
         spent = sum(earlier.cost.values(), result.cost["presearch"])
         return replace(result, cost={**result.cost, "presearch": spent})
@@ -106,9 +106,9 @@ class Solver:
 
         `on_call` is called each time that a potential has answered.
         """
-        meter, guide = Meter(self.components.potential, on_call), self.components.guide
-        cheap = Meter(guide, on_call) if guide else None
-        components = replace(self.components, potential=meter, guide=cheap)
+        meter, presearch = Meter(self.components.potential, on_call), self.components.presearch
+        cheap = Meter(presearch, on_call) if presearch else None
+        components = replace(self.components, potential=meter, presearch=cheap)
         try:
             self.check(task)
             return self._solve(task, components)

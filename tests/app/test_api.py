@@ -96,10 +96,10 @@ def test_the_conformer_of_an_rdkit_molecule_is_used():
 
 def test_a_guess_and_a_temperature(ends):
     plain = saddlepath.find_ts(*ends)
-    guided = saddlepath.find_ts(*ends, ts_guess=plain.ts[::-1], temperature=500)
-    assert guided.barrier_kcal == pytest.approx(plain.barrier_kcal, abs=0.01)
-    assert guided.cost["search"].calls < plain.cost["search"].calls
-    assert guided.thermochemistry.temperature_k == 500
+    guessed = saddlepath.find_ts(*ends, ts_guess=plain.ts[::-1], temperature=500)
+    assert guessed.barrier_kcal == pytest.approx(plain.barrier_kcal, abs=0.01)
+    assert guessed.cost["search"].calls < plain.cost["search"].calls
+    assert guessed.thermochemistry.temperature_k == 500
 
 
 def test_the_atom_order_does_not_change_the_barrier(examples):

@@ -166,7 +166,7 @@ def test_a_run_that_breaks_off_keeps_the_count_of_its_presearch(make_result, mon
     from saddlepath.solver import Solver
 
     def search(self, _, reaction, components):
-        components.guide.surface(reaction.system).evaluate(reaction.reactant)
+        components.presearch.surface(reaction.system).evaluate(reaction.reactant)
         raise RuntimeError
 
     monkeypatch.setattr(Solver, "_search", search)

@@ -75,15 +75,15 @@ def show(
 
 
 def _at_temperature(run: "Run", temperature: float) -> "Run":
+    from saddlepath.thermo.conditions import at_conditions
     from saddlepath.thermo.options import ThermoOptions
-    from saddlepath.workflow.complete import with_conditions
 
     stored = run.provenance.config.get("thermochemistry", {})
     options = ThermoOptions(**{key: value for key, value in stored.items() if key != "name"})
     options = replace(options, temperature=temperature)
     if not any(each.thermochemistry or each.corrected for each in (run, *run.steps)):
         raise InputError(f"run {run.id} has no free energies to give at another temperature")
-    return with_conditions(run, options)
+    return at_conditions(run, options)
 
 
 def _find(database: "ReactionDatabase", which: str) -> "Run":

@@ -17,8 +17,8 @@ from saddlepath.conformers.rough import relaxed_template, roughly_relaxed, with_
 from saddlepath.conformers.screen import Found, Screen
 from saddlepath.conformers.trials import ANSWERED, Trial, Trials
 from saddlepath.workflow import outcomes
-from saddlepath.workflow.complete import complete
 from saddlepath.workflow.components import Components, SearchOptions
+from saddlepath.workflow.finish import finish
 from saddlepath.workflow.identity import same_isomer
 from saddlepath.workflow.paths import choose_method
 from saddlepath.workflow.prepare import NoSuchMinimumError, prepare
@@ -74,7 +74,7 @@ def explore(
     if conformers and not sampled:
         result = outcomes.noted(result, "no bond changes, so the conformers were used as given")
     notes = sampling_notes(reaction, replace(best, result=result), screen, trials)
-    result = complete(outcomes.noted(result, *notes), components, meter)
+    result = finish(outcomes.noted(result, *notes), components, meter)
     return trials.closed(replace(result, reaction=reaction), best)
 
 

@@ -53,5 +53,5 @@ class Components:
     """That method and each of `FALLBACK_PATHS`, by name."""
     thermochemistry: ThermoOptions | None = None
     corrector: Corrector | None = None
-    guide: Potential | None = None
+    presearch: Potential | None = None
     """A cheap potential that searches first, and lends its Hessians."""

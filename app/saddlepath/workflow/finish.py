@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from saddlepath.thermo.options import ThermoOptions
+from saddlepath.thermo.chain import overall
 from saddlepath.thermo.step import Step, thermochemistry, with_rate
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.correct import (
@@ -18,6 +18,7 @@ from saddlepath.workflow.identity import is_isomer
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.outcomes import NOT_CORRECTED, noted
 from saddlepath.workflow.prepare import CONFORMER_AIM, relax
+from saddlepath.workflow.separate import separate
 from saddlepath.workflow.wording import formula
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
 from saddlepath_core.interfaces.optimizer import Optimizer
@@ -28,13 +29,34 @@ _PUSH = 0.4  # Å, along an imaginary mode
 
 
 def finish(result: Result, components: Components, meter: Meter) -> Result:
-    """Adds what the components ask for to a verified result. What cannot be had gets a note."""
+    """Of any status. Each verified step gets what the components ask for."""
+    if not (components.corrector or components.thermochemistry):
+        return result
+    if result.status != "multistep":
+        return _finish_step(result, components, meter)
+    steps: list[Result] = []
+    for step in result.steps:
+        # An intermediate's frequencies serve both of its steps.
+        if steps and steps[-1].product_minimum is step.reactant_minimum:
+            molecules = steps[-1].product_molecules or step.reactant_molecules
+            step = replace(step, reactant_molecules=molecules)
+        steps.append(_finish_step(step, components, meter))
+    result = replace(result, steps=tuple(steps))
+    if components.thermochemistry:
+        result = overall(result, components.thermochemistry)
+    told = (f"step {k}: {note}" for k, step in enumerate(steps, start=1) for note in step.notes)
+    return replace(result, notes=(*result.notes, *told))
+
+
+def _finish_step(result: Result, components: Components, meter: Meter) -> Result:
+    """What cannot be had gets a note."""
     corrector, options = components.corrector, components.thermochemistry
-    if result.status != "verified" or not (corrector or options):
+    if result.status != "verified":
         return result
     if not result.reactant_molecules:
         why = "the charges or spins of the reactant's molecules apart could not be told"
         return noted(result, f"no free energies and no correction: {why}")
+    result = _with_products_apart(result, meter, components.optimizer)
     try:
         if corrector and not options:  # before Hessians are spent on its account alone
             corrector.check(result.reaction.system, result.level)
@@ -68,14 +90,14 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
     return result
 
 
-def at_conditions(result: Result, options: ThermoOptions) -> Result:
-    """The same result at another temperature or standard state, from its stored frequencies."""
-    measured = [molecule.minimum.wavenumbers is not None for molecule in result.reactant_molecules]
-    if result.status != "verified" or not any(measured):
+def _with_products_apart(result: Result, meter: Meter, optimizer: Optimizer) -> Result:
+    if result.product_molecules:
         return result
-    step = Step.of(result)
-    corrected = result.corrected and with_rate(result.corrected, step, options)
-    return replace(result, thermochemistry=thermochemistry(step, options), corrected=corrected)
+    assert result.product_minimum is not None
+    reaction = result.reaction
+    stated, bonds = reaction.fragments[1], reaction.bonds[1]
+    found = separate(reaction.system, result.product_minimum, meter, optimizer, stated, bonds)
+    return replace(result, product_molecules=found)
 
 
 def _with_frequencies(result: Result, meter: Meter, optimizer: Optimizer) -> Result:

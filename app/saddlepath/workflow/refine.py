@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from saddlepath.workflow.components import Components, SearchOptions
-from saddlepath.workflow.guided import Guided
 from saddlepath.workflow.leads import Leads
 from saddlepath.workflow.outcomes import inherited_notes, noted
+from saddlepath.workflow.presearch import WithPresearchHessians
 from saddlepath.workflow.solve import solve
 from saddlepath_core.reaction import Fragment, Reaction
 from saddlepath_core.result import Cost, Result
@@ -34,8 +34,8 @@ def refine(
             product=ends[1].positions,
             fragments=(before or reaction.fragments[0], after or reaction.fragments[1]),
         )
-    guided = Guided(components.optimizer, components.guide)
-    result = solve(reaction, replace(components, optimizer=guided), options, leads)
+    optimizer = WithPresearchHessians(components.optimizer, components.presearch)
+    result = solve(reaction, replace(components, optimizer=optimizer), options, leads)
     level = earlier.geometry_level or earlier.level
     notes = [f"it started from the result on {level}, which was {earlier.status}"]
     if earlier.other_saddles:
@@ -43,4 +43,4 @@ def refine(
             f"of {len(earlier.other_saddles) + 1} TS conformers, the lowest there was taken"
         )
     result = noted(result, *notes, *inherited_notes(earlier, result))
-    return replace(result, cost={**result.cost, "presearch": Cost(guided.calls)})
+    return replace(result, cost={**result.cost, "presearch": Cost(optimizer.calls)})

@@ -2,8 +2,8 @@
 
 from dataclasses import fields, replace
 
+from saddlepath.thermo.conditions import at_conditions
 from saddlepath.workflow import outcomes
-from saddlepath.workflow.complete import with_conditions
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.meter import Meter
 from saddlepath_core.reaction import System
@@ -16,7 +16,7 @@ def single_points(earlier: Result, solvent: str | None, components: Components) 
     result = _Lifter(meter, solvent).result(earlier)
     meter.book("search")
     options = components.thermochemistry
-    result = with_conditions(result, options) if options else _without_free_energies(result)
+    result = at_conditions(result, options) if options else _without_free_energies(result)
     notes = outcomes.inherited_notes(earlier, result)
     if earlier.other_saddles:
         notes.append(

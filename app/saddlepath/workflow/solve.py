@@ -8,8 +8,8 @@ from numpy.linalg import LinAlgError
 
 from saddlepath.workflow import outcomes
 from saddlepath.workflow.approach import approach, half_bonded
-from saddlepath.workflow.complete import complete
 from saddlepath.workflow.components import Components, SearchOptions
+from saddlepath.workflow.finish import finish
 from saddlepath.workflow.ladder import guess_rung, rungs
 from saddlepath.workflow.leads import Leads
 from saddlepath.workflow.meter import Meter
@@ -53,7 +53,7 @@ def solve(
             apart = result.reactant_molecules, leads.apart(1, solvent, meter, optimizer)
             result = outcomes.with_ends(result, endpoints.reactant, endpoints.product, apart)
             meter.book("prepare")
-        return complete(result, components, meter)
+        return finish(result, components, meter)
     except (ConvergenceError, LinAlgError) as error:
         return replace(result, reason=str(error))
     finally:

@@ -7,9 +7,8 @@ from ase import units
 from tblite.interface import Calculator
 
 from saddlepath import InputError, find_ts
+from saddlepath.thermo.conditions import at_conditions
 from saddlepath.thermo.options import ThermoOptions
-from saddlepath.workflow.complete import with_conditions
-from saddlepath.workflow.finish import at_conditions
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +84,7 @@ def test_steps_over_a_shallow_intermediate_have_one_barrier():
     assert cope.corrected.enthalpy_kcal == pytest.approx(0, abs=0.7)
     first = cope.steps[0].thermochemistry.free_barrier_kcal
     assert first - 1e-6 <= cope.thermochemistry.free_barrier_kcal < first + 0.5
-    cold = with_conditions(cope, ThermoOptions(300))
+    cold = at_conditions(cope, ThermoOptions(300))
     assert cold.corrected.rate < 1e-8 * cope.corrected.rate
 
 

@@ -12,9 +12,10 @@ from tblite.ase import TBLite
 from tests.app.workflow.ends import configured, drawn, solved
 from tests.benchmarks.judge import judge
 
+from saddlepath.thermo.conditions import at_conditions
 from saddlepath.thermo.options import ThermoOptions
 from saddlepath.workflow.approach import approach
-from saddlepath.workflow.complete import complete, with_conditions
+from saddlepath.workflow.finish import finish
 from saddlepath.workflow.meter import Meter
 from saddlepath.workflow.solve import solve
 from saddlepath_core.errors import ConvergenceError
@@ -57,13 +58,13 @@ def test_the_chains_barrier_is_tblites_largest_rise(chain):
 
 def test_a_chain_can_be_finished_later(chain):
     components = replace(configured()[0], thermochemistry=ThermoOptions())
-    finished = complete(chain, components, Meter(components.potential))
+    finished = finish(chain, components, Meter(components.potential))
     units = [step.thermochemistry.rate_unit for step in finished.steps]
     assert units[0] != units[1] == "s^-1"
     assert finished.steps[0].product_molecules[0].minimum.energy == pytest.approx(
         finished.steps[1].reactant_molecules[0].minimum.energy
     )
-    hot = with_conditions(finished, ThermoOptions(temperature=600))
+    hot = at_conditions(finished, ThermoOptions(temperature=600))
     assert hot.steps[0].thermochemistry.free_energy_kcal > (
         finished.steps[0].thermochemistry.free_energy_kcal + 5
     )

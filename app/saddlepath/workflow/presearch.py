@@ -22,21 +22,22 @@ def covered(potential: Potential, system: System) -> System | None:
     return None
 
 
-class Guided(Optimizer):
-    """Starts each relaxation with the guide's Hessian. Without a guide it changes nothing."""
+class WithPresearchHessians(Optimizer):
+    """Starts each relaxation with the presearch's Hessian. Without a presearch it changes nothing."""
 
-    def __init__(self, optimizer: Optimizer, guide: Potential | None) -> None:
-        self._optimizer, self._guide = optimizer, Meter(guide) if guide else None
+    def __init__(self, optimizer: Optimizer, presearch: Potential | None) -> None:
+        self._optimizer = optimizer
+        self._presearch = Meter(presearch) if presearch else None
 
     @property
     def calls(self) -> int:
-        return self._guide.calls if self._guide else 0
+        return self._presearch.calls if self._presearch else 0
 
     def minimum(
         self, surface: Surface, start: Start, max_force: float, max_steps: int
     ) -> Optimized:
-        if self._guide and (system := covered(self._guide, surface.system)):
-            cheap = self._guide.surface(system)
+        if self._presearch and (system := covered(self._presearch, surface.system)):
+            cheap = self._presearch.surface(system)
             with suppress(SaddlepathError, LinAlgError):
                 found = measure_vibrations(cheap, cheap.evaluate(start.point.positions))
                 start = replace(start, hessian=found.hessian)
