@@ -207,7 +207,8 @@ def make_result():
             other_saddles=(point(4, -90.0),),
             bonds_made=((0, 2), (1, 3)),
             bonds_broken=((0, 3),),
-            notes=("as solved",),
+            presearch_level="GFN1-xTB",
+            tagged_notes=(types.Note("as solved"), types.Note("as found", "ends", "GFN1-xTB")),
             attempts=(types.Attempt("first", "missed", 30), types.Attempt("second", "found", 9)),
             cost={stage: types.Cost(i, i / 8) for i, stage in enumerate(types.STAGES)},
         )

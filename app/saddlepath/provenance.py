@@ -32,7 +32,10 @@ def provenance_of(solver: Solver) -> Provenance:
         "corrector": components.corrector and components.corrector.weights_hash,
     }
     weights = {kind: digest for kind, digest in hashes.items() if digest}
-    return Provenance(config.resolved(), weights, versions)
+    settings = config.resolved()
+    if presearch:  # only the built potential tells whether the default one is used
+        settings["presearch"] = presearch.settings()
+    return Provenance(settings, weights, versions)
 
 
 def differences(found: Provenance, expected: Provenance) -> list[str]:

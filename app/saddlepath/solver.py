@@ -89,7 +89,8 @@ class Solver:
         earlier = search(replace(reaction, system=system), cheap, options.on(presearch))
         result = self._lift(earlier, reaction, components)
         spent = sum(earlier.cost.values(), result.cost["presearch"])
-        return replace(result, cost={**result.cost, "presearch": spent})
+        cost = {**result.cost, "presearch": spent}
+        return replace(result, presearch_level=earlier.level, cost=cost)
 
     def _lift(self, earlier: Result, reaction: Reaction, components: Components) -> Result:
         from saddlepath.workflow.refine import refine

@@ -87,6 +87,20 @@ class Attempt:
     calls: int
 
 
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know of a result."""
+
+    text: str
+    about: Literal["result", "ends", "correction", "cost"] = "result"
+    """So that a later stage can drop what it outdates."""
+    level: str | None = None
+    """The level of theory that it speaks of, where that must be said."""
+
+    def __str__(self) -> str:
+        return f"on {self.level}: {self.text}" if self.level else self.text
+
+
 @dataclass(frozen=True, kw_only=True)
 class Thermochemistry:
     """At the level of the potential, from the molecules apart."""
@@ -157,9 +171,16 @@ class Result:
     geometry_level: str | None = None
     """Set if the stationary points' energies are single points. Their geometries, forces and
     Hessians, the energies along `irc` and `path`, and the status are then of this level."""
-    notes: tuple[str, ...] = ()
+    presearch_level: str | None = None
+    """That of the cheaper potential that searched first in this run, if one did."""
+    tagged_notes: tuple[Note, ...] = ()
     attempts: tuple[Attempt, ...] = ()
     cost: Mapping[str, Cost] = field(default_factory=lambda: dict.fromkeys(STAGES, Cost()))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed, changed or left out in solving it, in words."""
+        return tuple(map(str, self.tagged_notes))
 
     @property
     def full_level(self) -> str:

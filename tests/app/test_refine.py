@@ -1,6 +1,7 @@
 """Refinement. GFN1 stands in for a costly potential, but for one tiny run of Hartree-Fock."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tests.app.workflow.ends import drawn
 
 import saddlepath
 from saddlepath_core.errors import InputError
+from saddlepath_core.result import Note
 from saddlepath_core.units import KCAL_PER_EV
 
 GFN1 = ["--set", "potential.method=gfn1"]
@@ -59,6 +61,14 @@ def test_single_points_keep_the_geometry_and_its_thermal_terms(cli):
 
     (direct,) = records(cli("run", ELIMINATION, *GFN1, "--set", "single_points=true", "--json"))
     assert direct["barrier_kcal"] == pytest.approx(high["barrier_kcal"], abs=1e-3)
+
+
+def test_notes_are_handed_on_by_what_they_are_about_and_not_by_their_words():
+    own, correction = Note("on reflection, the barrier is not corrected"), Note("no", "correction")
+    result = replace(saddlepath.find_ts(KETO_ENOL), tagged_notes=(own, correction))
+    for method in ("gfn1", "gfn2"):
+        result = saddlepath.refine(result, potential={"method": method}, single_points=True)
+        assert result.notes == (f"on GFN2-xTB: {own.text}",)
 
 
 def test_the_same_command_again_computes_nothing(cli):
@@ -156,6 +166,7 @@ def test_a_run_on_hartree_fock_searches_on_xtb_and_gives_bakers_saddle(cli):
     assert record["cost"]["search"]["calls"] <= 7
     with saddlepath.ReactionDatabase() as database:
         (run,) = database.query()
+    assert (run.presearch_level, run.provenance.config["presearch"]["name"]) == ("GFN2-xTB", "xtb")
     # Baker and Chan, J. Comput. Chem. 17, 888 (1996), reaction 1 at HF/3-21G.
     assert run.saddle.energy / units.Hartree == pytest.approx(-92.24604, abs=1e-5)
     assert record["thermochemistry"]["rate"] > 0

@@ -184,8 +184,8 @@ def _from_lowest(best: Trial, search: MinimumSearch, trials: Trials, found: list
     start, reactants = search.side(system, sides[0], start, result.reactant_molecules, met[0])
     end, products = search.side(system, sides[1], end, products, met[1])
     if result.saddle and result.saddle.energy > max(start.energy, end.energy):
-        notes = tuple(note for note in result.notes if not note.startswith("the TS lies below"))
-        result = replace(result, notes=notes)
+        notes = tuple(note for note in result.tagged_notes if note.about != "ends")
+        result = replace(result, tagged_notes=notes)
     return outcomes.with_ends(result, start, end, (reactants, products))
 
 

@@ -16,13 +16,13 @@ from saddlepath.workflow.correct import (
 )
 from saddlepath.workflow.identity import is_isomer
 from saddlepath.workflow.meter import Meter
-from saddlepath.workflow.outcomes import NOT_CORRECTED, noted
+from saddlepath.workflow.outcomes import noted
 from saddlepath.workflow.prepare import CONFORMER_AIM, relax
 from saddlepath.workflow.separate import separate
 from saddlepath.workflow.wording import formula
 from saddlepath_core.errors import ConvergenceError, UnsupportedError
 from saddlepath_core.interfaces.optimizer import Optimizer
-from saddlepath_core.result import Molecule, Result, StationaryPoint
+from saddlepath_core.result import Molecule, Note, Result, StationaryPoint
 from saddlepath_core.vibrations import NOISE_WAVENUMBER, normal_modes
 
 _PUSH = 0.4  # Å, along an imaginary mode
@@ -44,8 +44,10 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
     result = replace(result, steps=tuple(steps))
     if components.thermochemistry:
         result = overall(result, components.thermochemistry)
-    told = (f"step {k}: {note}" for k, step in enumerate(steps, start=1) for note in step.notes)
-    return replace(result, notes=(*result.notes, *told))
+    for number, step in enumerate(steps, start=1):
+        told = (replace(note, text=f"step {number}: {note.text}") for note in step.tagged_notes)
+        result = noted(result, *told)
+    return result
 
 
 def _finish_step(result: Result, components: Components, meter: Meter) -> Result:
@@ -61,7 +63,7 @@ def _finish_step(result: Result, components: Components, meter: Meter) -> Result
         if corrector and not options:  # before Hessians are spent on its account alone
             corrector.check(result.reaction.system, result.level)
     except UnsupportedError as error:
-        return noted(result, f"{NOT_CORRECTED}: {error}")
+        return _uncorrected(result, error)
     try:
         result = _with_frequencies(result, meter, components.optimizer)
         if options:
@@ -85,9 +87,13 @@ def _finish_step(result: Result, components: Components, meter: Meter) -> Result
                 corrected = with_rate(corrected, step, options)
             result = replace(result, corrected=corrected)
         except (UnsupportedError, ConvergenceError) as error:
-            result = noted(result, f"{NOT_CORRECTED}: {error}")
+            result = _uncorrected(result, error)
         meter.book("correct")
     return result
+
+
+def _uncorrected(result: Result, why: Exception) -> Result:
+    return noted(result, Note(f"the barrier is not corrected: {why}", about="correction"))
 
 
 def _with_products_apart(result: Result, meter: Meter, optimizer: Optimizer) -> Result:

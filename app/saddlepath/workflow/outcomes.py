@@ -14,9 +14,8 @@ from saddlepath_core.geometry.bonds import bond_list, bond_matrix, molecules
 from saddlepath_core.interfaces.optimizer import Optimizer
 from saddlepath_core.interfaces.potential import Potential
 from saddlepath_core.reaction import Reaction
-from saddlepath_core.result import Attempt, Molecule, Result, StationaryPoint
+from saddlepath_core.result import Attempt, Molecule, Note, Result, StationaryPoint
 
-NOT_CORRECTED = "the barrier is not corrected"
 _UNTOLD = (
     "there is no separated barrier: the charge or spin of each of the reactant's molecules could "
     "not be told, or one is no minimum alone. SMILES, or a file for each molecule, can state them"
@@ -35,15 +34,18 @@ def blank(reaction: Reaction, potential: Potential) -> Result:
     )
 
 
-def noted(result: Result, *notes: str) -> Result:
-    return replace(result, notes=(*result.notes, *notes))
+def noted(result: Result, *notes: Note | str) -> Result:
+    added = (Note(note) if isinstance(note, str) else note for note in notes)
+    return replace(result, tagged_notes=(*result.tagged_notes, *added))
 
 
-def inherited_notes(earlier: Result, result: Result) -> list[str]:
+def inherited_notes(earlier: Result, result: Result) -> list[Note]:
     """Those of the result that `result` was made from, each with the level that it speaks of."""
-    kept = (note for note in earlier.notes if NOT_CORRECTED not in note)
-    own = f"on {earlier.full_level}: "
-    return [own * (not note.startswith("on ")) + note for note in kept if note not in result.notes]
+    return [
+        replace(note, level=note.level or earlier.full_level)
+        for note in earlier.tagged_notes
+        if note.about not in ("correction", "cost") and note not in result.tagged_notes
+    ]
 
 
 def prepared(
@@ -102,7 +104,7 @@ def single_step(result: Result, verdict: Verdict | None, attempts: Sequence[Atte
     for name, minimum in zip(SIDES, (result.reactant_minimum, result.product_minimum), strict=True):
         if minimum and verdict.saddle.energy <= minimum.energy:
             note = f"the TS lies below the {name}, which is not the conformer or complex it joins"
-            result = noted(result, note)
+            result = noted(result, Note(note, about="ends"))
     reason = "one imaginary mode, and the IRC joins the reactant and the product"
     return replace(result, status="verified", reason=reason)
 

@@ -23,7 +23,7 @@ def covered(potential: Potential, system: System) -> System | None:
 
 
 class WithPresearchHessians(Optimizer):
-    """Starts each relaxation with the presearch's Hessian. Without a presearch it changes nothing."""
+    """Starts each relaxation with the presearch's Hessian. Without one it changes nothing."""
 
     def __init__(self, optimizer: Optimizer, presearch: Potential | None) -> None:
         self._optimizer = optimizer

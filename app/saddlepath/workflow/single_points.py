@@ -7,7 +7,7 @@ from saddlepath.workflow import outcomes
 from saddlepath.workflow.components import Components
 from saddlepath.workflow.meter import Meter
 from saddlepath_core.reaction import System
-from saddlepath_core.result import Molecule, Result, StationaryPoint
+from saddlepath_core.result import Molecule, Note, Result, StationaryPoint
 
 
 def single_points(earlier: Result, solvent: str | None, components: Components) -> Result:
@@ -17,7 +17,7 @@ def single_points(earlier: Result, solvent: str | None, components: Components) 
     meter.book("search")
     options = components.thermochemistry
     result = at_conditions(result, options) if options else _without_free_energies(result)
-    notes = outcomes.inherited_notes(earlier, result)
+    notes: list[Note | str] = [*outcomes.inherited_notes(earlier, result)]
     if earlier.other_saddles:
         notes.append(
             f"of {len(earlier.other_saddles) + 1} TS conformers, only the lowest was taken"
@@ -26,12 +26,14 @@ def single_points(earlier: Result, solvent: str | None, components: Components) 
     if options and result.barrier_kcal is not None and not any(s.thermochemistry for s in steps):
         notes.append("no free energies: the earlier result has no frequencies of its molecules")
     if any(min(s.barrier_kcal or 0, s.reverse_barrier_kcal or 0) < 0 for s in steps):
-        notes.append(
-            f"on {result.level} a TS lies below a minimum beside it: that step may have no "
-            "barrier there. Refine the geometries to learn"
+        doubt = (
+            "a TS lies below a minimum beside it, so that step may have no barrier there. "
+            "Refine the geometries to learn"
         )
+        notes.append(Note(doubt, level=result.level))
     if result.status == "barrierless":
-        notes.append(f"on {result.level} it may have a barrier: the path was not computed there")
+        doubt = "it may have a barrier, as the path was not computed there"
+        notes.append(Note(doubt, level=result.level))
     return replace(outcomes.noted(result, *notes), cost=meter.cost)
 
 
@@ -67,7 +69,8 @@ class _Lifter:
             steps=tuple(map(self.result, earlier.steps)),
             other_saddles=(),
             corrected=None,
-            notes=(),
+            tagged_notes=(),
+            presearch_level=None,
         )
 
     def _molecule(self, molecule: Molecule) -> Molecule:

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, RowMapping, bindparam, null, or_, select
 
 from saddlepath_core.reaction import Fragment, Reaction, System
-from saddlepath_core.result import Attempt, Cost, Molecule, Profile, StationaryPoint
+from saddlepath_core.result import Attempt, Cost, Molecule, Note, Profile, StationaryPoint
 from saddlepath_registry.database import schema
 from saddlepath_registry.database.fields import parents
 from saddlepath_registry.database.parts import FLAT_PARTS, MOLECULE_ROLES, POINT_ROLES
@@ -23,6 +23,7 @@ _RUNS = (
     select(
         runs,
         *schema.details.c["bonds_made", "bonds_broken", "notes", "attempts", "cost"],
+        schema.details.c.presearch_level,
         *schema.provenance.c["config", "weights", "versions"],
         *molecules.c["version", "reactant", "product"],
         parents.c.id.label("parent_id"),
@@ -95,7 +96,8 @@ def _run(row: RowMapping, reaction: Reaction, parts: dict[str, Any]) -> Run:
         geometry_level=None if geometry_level == level else geometry_level,
         bonds_made=tuple(map(tuple, row["bonds_made"])),
         bonds_broken=tuple(map(tuple, row["bonds_broken"])),
-        notes=tuple(row["notes"]),
+        presearch_level=row["presearch_level"],
+        tagged_notes=tuple(Note(**note) for note in row["notes"]),
         attempts=tuple(Attempt(**attempt) for attempt in row["attempts"]),
         cost={stage: Cost(**cost) for stage, cost in row["cost"].items()},
         **parts,

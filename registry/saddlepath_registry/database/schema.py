@@ -151,6 +151,7 @@ details = Table(
     _part_of("runs.id", primary_key=True),
     Column("bonds_made", JSON, nullable=False),
     Column("bonds_broken", JSON, nullable=False),
+    Column("presearch_level", String),
     Column("notes", JSON, nullable=False),
     Column("attempts", JSON, nullable=False),
     Column("cost", JSON, nullable=False),

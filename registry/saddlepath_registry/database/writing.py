@@ -89,7 +89,8 @@ def _write_one(connection: Connection, result: Result, **columns: Any) -> int:
         run_id=run_id,
         bonds_made=made,
         bonds_broken=broken,
-        notes=result.notes,
+        presearch_level=result.presearch_level,
+        notes=[asdict(note) for note in result.tagged_notes],
         attempts=[asdict(attempt) for attempt in result.attempts],
         cost={stage: asdict(cost) for stage, cost in result.cost.items()},
     )

@@ -106,6 +106,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("bonds_made", sa.JSON(), nullable=False),
         sa.Column("bonds_broken", sa.JSON(), nullable=False),
+        sa.Column("presearch_level", sa.String()),
         sa.Column("notes", sa.JSON(), nullable=False),
         sa.Column("attempts", sa.JSON(), nullable=False),
         sa.Column("cost", sa.JSON(), nullable=False),
