@@ -8,13 +8,14 @@ from saddlepath.solver import Solver
 from saddlepath_registry.database import Provenance
 from saddlepath_registry.discovery import discover
 
-_LIBRARIES = ("saddlepath", "ase", "numpy", "rdkit", "scipy", "tblite")
+LIBRARIES = ("saddlepath", "ase", "numpy", "rdkit", "scipy")
+"""Those of every run, whatever its plugins."""
 
 
 def provenance_of(solver: Solver) -> Provenance:
     config, components = solver.config, solver.components
     versions = {"python": platform.python_version()}
-    libraries = list(_LIBRARIES)
+    libraries = list(LIBRARIES)
     presearch = config.presearch if components.presearch else None
     chosen = config.potential, presearch, config.path, config.optimizer, config.corrector
     for selection in filter(None, chosen):

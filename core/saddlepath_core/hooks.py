@@ -48,6 +48,8 @@ class Plugin:
     """The command that installs what the factory imports."""
     libraries: tuple[str, ...] = ()
     """Distributions that compute for it. Their versions are stored with each run."""
+    describe: str | None = None
+    """`"module:callable"` that takes a `credit.Use`, and words it for a methods paragraph."""
 
 
 @hookspec

@@ -24,6 +24,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="linear",
         summary="The straight line in Cartesian coordinates.",
         factory="saddlepath_plugins.interpolators.linear:Linear",
+        describe="saddlepath_plugins.descriptions:linear",
     )
     yield Plugin(
         api=1,
@@ -31,6 +32,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="idpp",
         summary="Image-dependent pair potential: interatomic distances change evenly.",
         factory="saddlepath_plugins.interpolators.idpp:Idpp",
+        describe="saddlepath_plugins.descriptions:idpp",
         options=ChainOptions,
     )
     yield Plugin(
@@ -39,6 +41,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="geodesic",
         summary="The shortest path in scaled interatomic distances.",
         factory="saddlepath_plugins.interpolators.geodesic:Geodesic",
+        describe="saddlepath_plugins.descriptions:geodesic",
         options=ChainOptions,
     )
     yield Plugin(
@@ -47,6 +50,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="internal",
         summary="Quasi-Newton steps in redundant internal coordinates.",
         factory="saddlepath_plugins.optimizers.internal:InternalOptimizer",
+        describe="saddlepath_plugins.descriptions:internal",
     )
     yield Plugin(
         api=1,
@@ -54,6 +58,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="sella",
         summary="Sella, in internal coordinates.",
         factory="saddlepath_plugins.optimizers.sella:SellaOptimizer",
+        describe="saddlepath_plugins.descriptions:sella",
         install=install_command("sella"),
         libraries=("sella",),
     )
@@ -63,6 +68,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="pairnet",
         summary="Interatomic distances along the path, learned from IRCs, with positions fitted.",
         factory="saddlepath_plugins.path_models.pairnet.model:PairNet",
+        describe="saddlepath_plugins.descriptions:pairnet",
         options=PairNetOptions,
         trainer="saddlepath_plugins.path_models.pairnet.trainer:PairNetTrainer",
         install=install_command("train"),
@@ -73,6 +79,7 @@ def saddlepath_plugins() -> Iterator[Plugin]:
         name="delta2",
         summary="High-level barriers from low-level critical points, with an uncertainty.",
         factory="saddlepath_plugins.correctors.delta2.model:Delta2",
+        describe="saddlepath_plugins.descriptions:delta2",
         options=Delta2Options,
         trainer="saddlepath_plugins.correctors.delta2.trainer:Delta2Trainer",
         install=install_command("train"),

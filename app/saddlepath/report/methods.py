@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from saddlepath.report.citations import Citation
-from saddlepath.report.credits import GUESS, HALFWAY, Credits, release
+from saddlepath.provenance import LIBRARIES
+from saddlepath.report import citations
+from saddlepath.report.credits import Credits
+from saddlepath.workflow.components import FALLBACK_PATHS
 from saddlepath.workflow.prepare import MAX_FORCE
+from saddlepath_core.credit import Citation
 from saddlepath_core.vibrations import NOISE_WAVENUMBER
 from saddlepath_registry.database import Run
 
-# Their releases are given beside the method, or say nothing of it.
-_KNOWN_SOFTWARE = {
-    *("aimnet", "ase", "mace-torch", "pyscf", "rdkit", "saddlepath", "sella", "tblite"),
-    *("numpy", "pyscf-dispersion", "python", "scipy", "torch"),
-}
+_GUESS, _HALFWAY = "the given guess", "halfway structure"  # as a run's attempts name them
+_NO_PLUGINS = {_GUESS: "a supplied guess", _HALFWAY: "a force-field structure between the ends"}
 
 Lineage = Sequence[Run]
 """The run that was searched, and each refinement of it in turn."""
@@ -29,7 +29,7 @@ def method_key(lineage: Lineage) -> str:
     """The same for the runs that one paragraph describes."""
     return repr(
         [
-            (run.provenance, run.full_level, run.parent_key is None, _presearched(run))
+            (run.provenance, run.full_level, run.parent_key is None, run.presearch_level)
             for run in lineage
         ]
     )
@@ -62,27 +62,28 @@ class Method:
 
     def paragraph(self) -> Paragraph:
         credits = Credits()
-        parts = self._search, self._checks, self._refinements, self._energies
+        parts = self._search, self._checks, self._refinements, self._energies, self._software
         text = " ".join(sentence for part in parts for sentence in part(credits))
-        return Paragraph(" ".join([text, *self._software()]), credits.references)
+        return Paragraph(text, credits.references)
 
     def _search(self, credits: Credits) -> Iterator[str]:
         first = self.lineage[0]
-        config, program = first.provenance.config, release("saddlepath", first)
+        config, program = first.provenance.config, credits.release(first, "saddlepath")
         if first.parent_key is not None:
             yield f"Transition states were sought with {program}, in runs not described here."
             return
-        potential = credits.potential(first, "presearch" if _presearched(first) else "potential")
+        potential = credits.plugin(first, "presearch" if first.presearch_level else "potential")
         yield f"Transition states were sought with {program} on {potential}."
         if self._drawn:
-            yield f"Reactions given as SMILES were built with {release('RDKit', first)}."
+            yield f"Reactions given as SMILES were built with {credits.release(first, 'RDKit')}."
         if self._drawn or config["conformers"]:
             which = "Conformers" if config["conformers"] else "Their conformers"
             yield f"{which} were sampled, and the lowest verified transition state met is reported."
-        ladder = dict.fromkeys([GUESS, config["path"]["name"], "geodesic", "idpp", HALFWAY])
-        if starts := [credits.start(name, first) for name in ladder if name in self._starts]:
+        ladder = dict.fromkeys([_GUESS, config["path"]["name"], *FALLBACK_PATHS, _HALFWAY])
+        tried = (name for name in ladder if name in self._starts)
+        if starts := [_NO_PLUGINS.get(n) or credits.plugin(first, "path", n) for n in tried]:
             yield f"Searches started from {_listed(starts, 'or')}."
-        yield f"Stationary points were optimized {credits.optimizer(first)}."
+        yield f"Stationary points were optimized with {credits.plugin(first, 'optimizer')}."
 
     def _checks(self, credits: Credits) -> Iterator[str]:
         if self._statuses & {"verified", "multistep", "unverified"}:
@@ -90,8 +91,8 @@ class Method:
                 "A transition state was accepted only if its largest force was under "
                 f"{MAX_FORCE:g} eV/Å, a fresh Hessian had exactly one imaginary frequency beyond "
                 f"{NOISE_WAVENUMBER:g} cm⁻¹, and the mass-weighted intrinsic reaction coordinate"
-                f"{credits.cite('irc')} led to the bonds and stereochemistry of the reactant and "
-                "the product."
+                f"{credits.cite(citations.IRC)} led to the bonds and stereochemistry of the "
+                "reactant and the product."
             )
         if "multistep" in self._statuses:
             yield (
@@ -104,15 +105,16 @@ class Method:
     def _refinements(self, credits: Credits) -> Iterator[str]:
         for run in self.lineage:
             if run.provenance.config["single_points"]:
+                potential = credits.plugin(run, "potential")
                 yield (
-                    f"Single-point energies were then computed with {credits.potential(run)}; "
+                    f"Single-point energies were then computed with {potential}; "
                     "the geometries, frequencies and verification remain those of "
                     f"{run.geometry_level or run.level}."
                 )
-            elif run.parent_key is not None or _presearched(run):
+            elif run.parent_key is not None or run.presearch_level:
                 yield (
                     f"Starting from those results, the stationary points were sought on "
-                    f"{credits.potential(run)}, and judged there by the same criteria."
+                    f"{credits.plugin(run, 'potential')}, and judged there by the same criteria."
                 )
 
     def _energies(self, credits: Credits) -> Iterator[str]:
@@ -121,29 +123,25 @@ class Method:
             yield (
                 f"Free energies, at {_listed(sorted(self._conditions), 'or')}, are measured from "
                 "the separately relaxed molecules, as ideal gases of rigid rotors with unscaled "
-                f"harmonic frequencies and quasi-RRHO entropies{credits.cite('qrrho')}."
+                f"harmonic frequencies and quasi-RRHO entropies{credits.cite(citations.QRRHO)}."
             )
-            rates = f"Rate constants follow Eyring's equation{credits.cite('eyring')}"
+            rates = f"Rate constants follow Eyring's equation{credits.cite(citations.EYRING)}"
             if run.provenance.config["thermochemistry"]["tunnelling"]:
-                yield f"{rates}, with Eckart tunnelling{credits.cite('eckart')}."
+                yield f"{rates}, with Eckart tunnelling{credits.cite(citations.ECKART)}."
             else:
                 yield f"{rates}, without tunnelling."
         if self._corrections:
             yield (
                 f"Corrected barriers are estimates of {_listed(sorted(self._corrections), 'or')} "
-                f"by {credits.corrector(run)}; they include zero-point energy, and their "
+                f"by {credits.plugin(run, 'corrector')}; they include zero-point energy, and their "
                 "uncertainty is given as one σ."
             )
 
-    def _software(self) -> Iterator[str]:
-        names = ((name, run) for run in self.lineage for name in run.provenance.versions)
-        if others := {release(name, run) for name, run in names if name not in _KNOWN_SOFTWARE}:
-            yield f"Plugins came from {_listed(sorted(others), 'and')}."
-
-
-def _presearched(run: Run) -> bool:
-    """Whether it searched on a cheaper potential first."""
-    return run.parent_key is None and "presearch" in run.cost and run.cost["presearch"].calls > 0
+    def _software(self, credits: Credits) -> Iterator[str]:
+        known = {"python", *LIBRARIES, *credits.named}
+        used = (item for run in self.lineage for item in run.provenance.versions.items())
+        if others := {f"{name} {version}" for name, version in used if name.lower() not in known}:
+            yield f"Further software: {_listed(sorted(others), 'and')}."
 
 
 def _listed(items: Iterable[str], conjunction: str) -> str:

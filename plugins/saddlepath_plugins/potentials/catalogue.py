@@ -16,7 +16,9 @@ PLUGINS = (
         name="xtb",
         summary="GFN1-xTB and GFN2-xTB, through tblite.",
         factory="saddlepath_plugins.potentials.xtb:Xtb",
+        describe="saddlepath_plugins.descriptions:xtb",
         options=XtbOptions,
+        libraries=("tblite",),
     ),
     Plugin(
         api=1,
@@ -24,6 +26,7 @@ PLUGINS = (
         name="aimnet2",
         summary="AIMNet2 neural networks, published or your own.",
         factory="saddlepath_plugins.potentials.aimnet2:Aimnet2",
+        describe="saddlepath_plugins.descriptions:aimnet2",
         options=Aimnet2Options,
         install=install_command("aimnet2"),
         libraries=("aimnet", "torch"),
@@ -34,6 +37,7 @@ PLUGINS = (
         name="mace",
         summary="MACE neural networks, published or your own.",
         factory="saddlepath_plugins.potentials.mace:Mace",
+        describe="saddlepath_plugins.descriptions:mace",
         options=MaceOptions,
         install=install_command("mace"),
         libraries=("mace-torch", "torch"),
@@ -44,6 +48,7 @@ PLUGINS = (
         name="ase",
         summary="Any ASE calculator.",
         factory="saddlepath_plugins.potentials.calculator:AseCalculator",
+        describe="saddlepath_plugins.descriptions:ase",
         options=AseOptions,
     ),
 )

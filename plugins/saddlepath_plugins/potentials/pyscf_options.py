@@ -32,6 +32,7 @@ PLUGINS = (
         name="pyscf",
         summary="DFT and Hartree-Fock, through PySCF.",
         factory="saddlepath_plugins.potentials.dft.potential:Pyscf",
+        describe="saddlepath_plugins.descriptions:pyscf",
         options=PyscfOptions,
         install=install_command("pyscf"),
         libraries=("pyscf", "pyscf-dispersion"),

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from saddlepath_core.credit import Use
 from saddlepath_core.errors import InputError, MissingResourceError, SaddlepathError
 from saddlepath_core.extras import missing
 from saddlepath_core.hooks import Kind, Plugin
@@ -94,6 +95,14 @@ class Catalogue:
             raise InputError(f"the {plugin.kind} {plugin.name!r} cannot be trained")
         with _loading(plugin):
             return resolve_name(plugin.trainer)
+
+    def describe(self, kind: str, name: str, use: Use) -> str | None:
+        """A plugin's own words for a use of it. None if it has none, or is not installed."""
+        plugin = self._plugins.get((name_space(kind), name))
+        if plugin is None or plugin.describe is None:
+            return None
+        with _loading(plugin):
+            return str(resolve_name(plugin.describe)(use))
 
     def _build(self, selection: Selection, waiting: tuple[tuple[Kind, str], ...]) -> Any:
         plugin = selection.plugin

@@ -1,13 +1,18 @@
 """The methods paragraph says what was done, and nothing else."""
 
 import re
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from saddlepath.config import parse_config
 from saddlepath.report.methods import Method, method_key
-from saddlepath_core.result import Attempt, Cost
+from saddlepath_core.credit import Citation
+from saddlepath_core.hooks import Plugin
+from saddlepath_core.result import Attempt
+from saddlepath_registry.discovery import discover
 
 GFN1, GFN2 = "10.1021/acs.jctc.7b00118", "10.1021/acs.jctc.8b01176"
 
@@ -34,7 +39,7 @@ def test_the_defaults(runs):
     assert dois[0] == GFN2
     for said in ("PairNet", "298.15 K and 1 atm", "Eckart", f"estimates of {run.corrected.level}"):
         assert said in text
-    for unsaid in ("RDKit", "onformers", "geodesic", "Sella", "ALPB", "several steps", "Plugins"):
+    for unsaid in ("RDKit", "onformers", "geodesic", "Sella", "ALPB", "several steps", "Further"):
         assert unsaid not in text
 
 
@@ -61,10 +66,12 @@ def test_refinements(runs):
 def test_dft_after_a_search_on_xtb(runs):
     settings = parse_config({"potential": "pyscf"}).potential.settings()
     level = "wb97x-d3bj/ma-def2-tzvp/SMD(water)"
-    run = made_with(runs["hcn"], level, {"pyscf": "2.9.0"}, potential=settings)
-    text, dois = written(replace(run, cost={**run.cost, "presearch": Cost(100)}))
+    xtb = runs["hcn"].provenance.config["potential"]
+    run = made_with(runs["hcn"], level, {"pyscf": "2.9.0"}, potential=settings, presearch=xtb)
+    text, dois = written(replace(run, presearch_level="GFN2-xTB/ALPB(water)"))
     assert re.search(f"sought .* on GFN2-xTB.*sought on {re.escape(level)}.* in PySCF 2.9.0", text)
     assert {"10.1063/5.0006074", "10.1021/jp810292n", "10.1002/jcc.21759"} <= set(dois)
+    assert dois[:2] == [GFN2, "10.1021/acs.jctc.1c00471"]  # ALPB
 
 
 @pytest.mark.parametrize(
@@ -82,9 +89,42 @@ def test_other_potentials(runs, settings, said, doi):
     assert dois[0] == doi
 
 
-def test_a_strangers_plugin_is_named_and_not_cited(runs):
+def test_a_plugin_that_is_not_installed_is_named_and_not_cited(runs):
     plugin = {"name": "morse", "depth": 4.5}
     text, dois = written(made_with(runs["hcn"], "Morse", {"my-morse": "1.2"}, potential=plugin))
     assert "on Morse, through the plugin morse (depth=4.5)." in text
-    assert text.endswith("Plugins came from my-morse 1.2.")
+    assert "Further software: my-morse 1.2" in text
     assert GFN2 not in dois
+
+
+def test_a_strangers_plugin_describes_itself(runs, monkeypatch):
+    paper = Citation("P. M. Morse, Phys. Rev. 34, 57 (1929)", "10.1103/PhysRev.34.57")
+
+    def describe(use):
+        return f"a well of {use.options['depth']} eV{use.cite(paper)} in {use.release('My-Morse')}"
+
+    named = {"name": "morse", "summary": "", "factory": "", "describe": "morse:describe"}
+    plugin = Plugin(api=1, kind="potential", **named)
+    monkeypatch.setitem(discover()._plugins, ("potential", "morse"), plugin)
+    monkeypatch.setitem(sys.modules, "morse", SimpleNamespace(describe=describe))
+    settings = {"name": "morse", "depth": 4.5}
+    text, dois = written(made_with(runs["hcn"], "Morse", {"my-morse": "1.2"}, potential=settings))
+    assert "on a well of 4.5 eV [1] in My-Morse 1.2." in text and "my-morse" not in text
+    assert dois[0] == paper.doi
+    with pytest.warns(UserWarning, match="only names morse.*KeyError"):
+        text, _ = written(made_with(runs["hcn"], "Morse", potential={"name": "morse"}))
+    assert "on Morse, through the plugin morse." in text
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "said"),
+    [
+        ("path", "linear", "from a linear interpolation."),
+        ("path", "idpp", "from an IDPP interpolation [2]."),
+        ("path", "mepin", "model [2]."),
+        ("optimizer", "sella", "optimized with Sella ["),
+    ],
+)
+def test_other_paths_and_optimizers(runs, section, name, said):
+    run = made_with(runs["hcn"], "xTB", **{section: discover().select(section, name).settings()})
+    assert said in written(replace(run, attempts=(Attempt(name, "verified", 9),)))[0]

@@ -11,6 +11,7 @@ PLUGINS = (
         name="mepin",
         summary="An interpolation plus a deviation learned from endpoints and energies alone.",
         factory="saddlepath_plugins.path_models.mepin.model:Mepin",
+        describe="saddlepath_plugins.descriptions:mepin",
         options=MepinOptions,
         needs={"geodesic": ("interpolator", "geodesic")},
         trainer="saddlepath_plugins.path_models.mepin.trainer:MepinTrainer",
