@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ase import Atoms
 
-from saddlepath.config import Config, load_config, read_settings
+from saddlepath.config import Config, load_config
 from saddlepath.inputs.endpoints import make_reaction
 from saddlepath.inputs.files import is_smiles, read_inputs
 from saddlepath.inputs.formats import as_guess, read_one
 from saddlepath.inputs.options import ReadOptions
 from saddlepath.inputs.structure import Drawing, Structure, from_atoms
+from saddlepath.overrides import as_override
 from saddlepath.predictor import Predictor
 from saddlepath.solver import Solver
 from saddlepath.threads import cores_each
@@ -62,7 +63,7 @@ def find_ts(
     Bad input raises `InputError`. A search that finds nothing does not raise: read `status`.
     """
     started = process_time()
-    parsed = _config(config, settings, _heat(temperature))
+    parsed = _config(config, settings, as_override(temperature=temperature))
     stated = {"charge": charge, "multiplicity": multiplicity, "mapping": mapping}
     reaction = _reaction(reactant, product, name, parsed, ts_guess, solvent=solvent, **stated)
     return _solve(reaction, Solver(parsed, started, cores_each(1)), db)
@@ -86,18 +87,11 @@ def refine(
     started = process_time()
     if not isinstance(result, Result):
         raise InputError(f"refine takes a result of find_ts or of a database, not {result!r}")
-    from saddlepath.screening.refinable import conditions, inherited
+    from saddlepath.screening.refinable import conditions, keeping_conditions
 
-    file, layers = _layers(config, settings, _heat(temperature))
-    parsed = load_config(file, layers)
-    if parsed.thermochemistry:
-        kept = inherited([conditions(result)], read_settings(file, layers))
-        parsed = load_config(file, [*layers, kept])
+    given = _layers(config, settings, as_override(temperature=temperature))
+    parsed = keeping_conditions([conditions(result)], *given)
     return _solve(result, Solver(parsed, started, cores_each(1)), db)
-
-
-def _heat(temperature: float | None) -> dict[str, Any]:
-    return {} if temperature is None else {"thermochemistry": {"temperature": temperature}}
 
 
 def _solve(task: Reaction | Result, solver: Solver, db: "File | ReactionDatabase | None") -> Result:

@@ -10,6 +10,7 @@ from ase import Atoms
 
 from saddlepath_core.arrays import Array, Indices
 from saddlepath_core.interfaces.potential import Point
+from saddlepath_core.levels import full_level
 from saddlepath_core.reaction import Reaction, System
 from saddlepath_core.units import KCAL_PER_EV
 
@@ -185,7 +186,7 @@ class Result:
     @property
     def full_level(self) -> str:
         """The level as a paper names it: high//low after single points."""
-        return "//".join(filter(None, (self.level, self.geometry_level)))
+        return full_level(self.level, self.geometry_level)
 
     @property
     def reactant(self) -> Atoms | None:

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from saddlepath.cli.options import config_options
-from saddlepath.cli.screen import limit_flags, screen, screening_options
+from saddlepath.cli.screen import screen, screening_options
 from saddlepath.cli.selection import selection_options
+from saddlepath.overrides import as_override
 from saddlepath.threads import start_no_threads
 from saddlepath_core.errors import InputError
 
@@ -43,24 +44,23 @@ def refine(
     start_no_threads()
     from saddlepath.cli.plugins import warn_of_broken_plugins
     from saddlepath.config import load_config, read_settings
-    from saddlepath.screening.refinable import choose, inherited
+    from saddlepath.screening.refinable import choose, keeping_conditions
     from saddlepath_registry.database import ReactionDatabase
 
-    flags = limit_flags(jobs, time_limit)
-    if single_points:
-        flags["single_points"] = True
-    if temperature is not None:
-        flags["thermochemistry"] = {"temperature": temperature}
+    flags = as_override(
+        jobs=jobs,
+        time_limit=time_limit,
+        single_points=single_points or None,
+        temperature=temperature,
+    )
     given: list[str | dict[str, Any]] = [*overrides, flags]
-    config, settings = load_config(config_file, given), read_settings(config_file, given)
-    if "potential" not in settings:
+    config = load_config(config_file, given)
+    if "potential" not in read_settings(config_file, given):
         raise InputError("name the potential to refine to, as in --set potential=pyscf")
     warn_of_broken_plugins()
     with ReactionDatabase(screening["db"]) as database:
         starts, done = choose(database, config, filters, sort, limit)
-        if config.thermochemistry:
-            given.append(inherited((start.conditions for start in starts), settings))
-            config = load_config(config_file, given)
+        config = keeping_conditions((start.conditions for start in starts), config_file, given)
         levels = sorted({start.geometry_level for start in starts})
         if config.single_points and len(levels) > 1:
             mixed = f"The geometries are of several levels: {', '.join(levels)}."

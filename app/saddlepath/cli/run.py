@@ -7,7 +7,8 @@ import click
 
 from saddlepath.cli.options import config_options, input_options
 from saddlepath.cli.reactions import read_arguments
-from saddlepath.cli.screen import limit_flags, screen, screening_options
+from saddlepath.cli.screen import screen, screening_options
+from saddlepath.overrides import as_override
 from saddlepath_registry.location import Location
 
 
@@ -48,11 +49,9 @@ def run(
     Exits with 0 if every reaction got an answer, 1 if one is unverified or failed, and 2 for bad
     input or options.
     """
-    flags = limit_flags(jobs, time_limit)
-    if conformers is not None:
-        flags["conformers"] = conformers
-    if temperature is not None:
-        flags["thermochemistry"] = {"temperature": temperature}
+    flags = as_override(
+        jobs=jobs, time_limit=time_limit, conformers=conformers, temperature=temperature
+    )
     config, found = read_arguments(overrides=(*overrides, flags), **arguments)
 
     from saddlepath.inputs.batch import Batch

@@ -26,7 +26,7 @@ _EXIT_INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 def screening_options(command: Command) -> Command:
-    """Adds the arguments of `limit_flags`, and the keywords of `screen`."""
+    """Adds `jobs`, `time_limit` and the keywords of `screen`."""
     for decorate in (
         units_option,
         json_option,
@@ -49,12 +49,6 @@ def screening_options(command: Command) -> Command:
     ):
         command = decorate(command)
     return command
-
-
-def limit_flags(jobs: int | None, time_limit: float | None) -> dict[str, Any]:
-    """Those that were given, as an override of the config."""
-    given = {"jobs": jobs, "time_limit": time_limit}
-    return {key: value for key, value in given.items() if value is not None}
 
 
 def screen(
@@ -117,27 +111,24 @@ def _print_all(outcomes: Outcomes, count: int, unit: Unit | None, db: Location) 
     """A line per task, in the input's order whichever ends first."""
     from saddlepath.cli.progress import Progress
     from saddlepath.report.record import json_line
-    from saddlepath.report.table import Line, header
+    from saddlepath.report.table import GrowingTable, Line
     from saddlepath.screening.spool import Spool
 
-    if unit:
-        _print(header(unit))
+    table = GrowingTable(unit) if unit else None
     statuses: Counter[str] = Counter()
     printed = reuses = 0
-    with Progress(count) as bar, closing(Spool[str]()) as waiting:
+    with Progress(count) as bar, closing(Spool[Any]()) as waiting:
         try:
             for index, (stored, reused) in outcomes:
                 statuses[stored.status] += 1
                 reuses += reused
                 bar.set_postfix_str(_tally(statuses), refresh=False)
                 bar.count(reused)
-                line = (
-                    Line.from_run(stored).format(unit) if unit else json_line(stored, reused=reused)
-                )
+                line = Line.from_run(stored) if table else json_line(stored, reused=reused)
                 waiting.add(index, line)
                 while lines := waiting.take(printed):
                     with bar.external_write_mode() if bar.leave else nullcontext():
-                        _print(*lines)
+                        _print(table.format(*lines) if table else lines[0])
                     printed += 1
         except SaddlepathError as error:
             raise type(error)(f"{str(error).rstrip('.')}. {_resuming(db)}") from None

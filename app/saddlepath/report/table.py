@@ -1,21 +1,20 @@
-"""Many runs, one line each. With the default widths, lines can be printed as they come."""
+"""Many runs, one line each."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from saddlepath.report.units import Unit
+from saddlepath_core.levels import full_level
 
 if TYPE_CHECKING:
     from saddlepath_registry.database import Run
 
 _WIDEST_NAME = 48  # characters; a longer one shifts its own line alone
+_USUAL_NAME, _USUAL_LEVEL = 24, 9  # characters, for lines that are yet to come
 
 
-def _layout(name: int = 24, level: int = 9) -> str:
+def _layout(name: int, level: int) -> str:
     return f"{{:>6}}  {{:<{name}}}  {{:<11}}  {{:>8}}  {{:>8}}  {{:<{level}}}  {{:<14}}  {{}}"
-
-
-_LAYOUT = _layout()
 
 
 class Line(NamedTuple):
@@ -51,10 +50,9 @@ class Line(NamedTuple):
 
     @property
     def full_level(self) -> str:
-        one = self.geometry_level in (None, self.level)
-        return self.level if one else f"{self.level}//{self.geometry_level}"
+        return full_level(self.level, self.geometry_level)
 
-    def format(self, unit: Unit, layout: str = _LAYOUT, first_remark: str = "") -> str:
+    def format(self, unit: Unit, layout: str, first_remark: str = "") -> str:
         energies = (
             "-" if e is None else unit.number(e) for e in (self.barrier, self.reaction_energy)
         )
@@ -69,13 +67,28 @@ class Line(NamedTuple):
         return layout.format(*cells, "; ".join(filter(None, (first_remark, *remarks)))).rstrip()
 
 
-def header(unit: Unit, layout: str = _LAYOUT) -> str:
-    legend = (
+def _legend(unit: Unit) -> str:
+    return (
         f"In {unit.label}. ΔE‡, ΔE: electronic, from the relaxed reactant. "
         "ΔE₀‡ ± σ: with zero-point energy, from the molecules apart."
     )
-    columns = "id", "name", "status", "ΔE‡", "ΔE", "level", "corrected ΔE₀‡", "remarks"
-    return f"{legend}\n{layout.format(*columns)}"
+
+
+def _headings(layout: str) -> str:
+    return layout.format("id", "name", "status", "ΔE‡", "ΔE", "level", "corrected ΔE₀‡", "remarks")
+
+
+class GrowingTable:
+    """Prints lines as they come. A level that needs a wider column brings the headings again."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit, self._width = unit, 0
+
+    def format(self, line: Line) -> str:
+        before, self._width = self._width, max(self._width, _USUAL_LEVEL, len(line.full_level))
+        layout = _layout(_USUAL_NAME, self._width)
+        above = [_legend(self._unit)] * (not before) + [_headings(layout)] * (self._width > before)
+        return "\n".join([*above, line.format(self._unit, layout)])
 
 
 def table(rows: Sequence[Sequence[Any]], unit: Unit, more: Sequence[str] = ()) -> str:
@@ -86,7 +99,7 @@ def table(rows: Sequence[Sequence[Any]], unit: Unit, more: Sequence[str] = ()) -
     name = min(_WIDEST_NAME, max(len("name"), *(len(line.name) for line in lines)))
     layout = _layout(name, max(len("level"), *(len(line.full_level) for line in lines)))
     body = (line.format(unit, layout, each) for line, each in zip(lines, remarks, strict=True))
-    return "\n".join([header(unit, layout), *body])
+    return "\n".join([_legend(unit), _headings(layout), *body])
 
 
 def _remark(heading: str, value: object) -> str:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, NamedTuple
 
-from saddlepath.config import Config
+from saddlepath.config import Config, load_config, read_settings
 from saddlepath_core.errors import InputError
 from saddlepath_core.result import Result
 from saddlepath_registry.database import UNANSWERED, ReactionDatabase, Run
@@ -83,9 +84,15 @@ def conditions(result: Result) -> dict[str, Any]:
     return {"temperature": thermo.temperature_k, "standard_state": state}
 
 
-def inherited(earlier: Iterable[dict[str, Any]], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """An override that keeps the earlier runs' conditions, but for those that `settings` state."""
-    stated = settings.get("thermochemistry")
+def keeping_conditions(
+    earlier: Iterable[dict[str, Any]],
+    file: str | PathLike[str] | None,
+    overrides: Sequence[str | Mapping[str, Any]],
+) -> Config:
+    """As `load_config`, with the earlier runs' `conditions` wherever it states none."""
+    if not (config := load_config(file, overrides)).thermochemistry:
+        return config
+    stated = read_settings(file, overrides).get("thermochemistry")
     stated = stated if isinstance(stated, Mapping) else {}
     kept: dict[str, Any] = {}
     for key, value in (item for each in earlier for item in each.items() if item[0] not in stated):
@@ -94,4 +101,4 @@ def inherited(earlier: Iterable[dict[str, Any]], settings: Mapping[str, Any]) ->
                 f"the runs differ in their {key} ({kept[key]} and {value}). Refine them apart, "
                 f"or --set thermochemistry.{key}"
             )
-    return {"thermochemistry": kept} if kept else {}
+    return load_config(file, [*overrides, {"thermochemistry": kept}]) if kept else config

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from saddlepath import InputError, write_report
 from saddlepath.report import page
+from saddlepath.report.table import GrowingTable, Line
 from saddlepath.report.units import UNITS
 
 
@@ -129,3 +130,13 @@ def test_the_manuals_page(cli, database):
     assert read("best.html").texts["h1"] == "Lowest barriers"
     assert len(read("one.html").rows) == 1
     assert len(list(Path("profiles").glob("*.svg"))) == 4
+
+
+def test_a_batchs_columns_stay_under_their_headings():
+    table, water = GrowingTable(UNITS["kcal"]), "GFN2-xTB/ALPB(water)"
+    levels = "GFN2-xTB", water, water, "GFN2-xTB"
+    lines = (Line(1, "a", "failed", None, None, level, None, "why", False) for level in levels)
+    _, *printed = "\n".join(map(table.format, lines)).splitlines()
+    narrow, first, wide, *rest = printed
+    assert first.index("why") == narrow.index("remarks")
+    assert [line.index("why") for line in rest] == 3 * [wide.index("remarks")]
