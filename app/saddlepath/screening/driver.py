@@ -22,7 +22,7 @@ from saddlepath.solver import Solver
 from saddlepath.threads import cores_each
 from saddlepath_core.errors import MissingResourceError
 from saddlepath_core.reaction import Reaction, System
-from saddlepath_core.result import Cost, Result
+from saddlepath_core.result import Cost, Note, Result
 from saddlepath_registry.database import UNANSWERED, Provenance, ReactionDatabase, Run
 from saddlepath_registry.database.records import run_key
 from saddlepath_registry.database.store import UnstorableError
@@ -103,7 +103,7 @@ class Driver:
         try:
             result: Result = pool.result(future)
         except WorkerLostError as error:
-            return self._solver.failure(task, str(error))
+            return _with_lost_cost(self._solver.failure(task, str(error)), error.seconds)
         return result
 
     def _stored(self, task: Task) -> Outcome | None:
@@ -132,6 +132,14 @@ class Driver:
         if stored and stored.run.reason == refusal.reason:
             return stored
         return self._store(reaction, self._solver.failure(reaction, refusal.reason))
+
+
+def _with_lost_cost(failure: Result, seconds: float | None) -> Result:
+    """A worker's counts end with it."""
+    known = "no cost is known" if seconds is None else f"its cost is {seconds:.1f} s of wall time"
+    note = Note(f"its gradient calls and CPU time were lost with its worker: {known}", "cost")
+    cost = {**failure.cost, "search": Cost(seconds=seconds or 0.0)}
+    return replace(failure, tagged_notes=(note,), cost=cost)
 
 
 def _reuse(run: Run, task: Task) -> Outcome:

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Lock
+from time import monotonic
 from traceback import format_exc
 from typing import Any, Self
 
@@ -35,6 +36,9 @@ _pulses = c_uint64()  # shared with the parent, in a worker
 
 class WorkerLostError(SaddlepathError):
     """An item crashed its worker, or ran out of time."""
+
+    seconds: float | None = None
+    """The wall time that it took, if that is known."""
 
 
 class WorkerStartError(SaddlepathError):
@@ -80,10 +84,14 @@ class Crew:
 
     def call(self, item: Any, limit: TimeLimit, abandoned: Callable[[], bool] = bool) -> Any:
         """The job's answer, or its exception. The work ends as soon as it is `abandoned`."""
+        started = monotonic()
         try:
+            with suppress(_CrashError, WorkerStartError):  # a stray kill or low memory may pass
+                return self._call(item, limit, abandoned)
             return self._call(item, limit, abandoned)
-        except (_CrashError, WorkerStartError):  # a stray kill or a lack of memory may pass
-            return self._call(item, limit, abandoned)
+        except WorkerLostError as error:
+            error.seconds = monotonic() - started
+            raise
 
     def close(self) -> None:
         while self._idle:

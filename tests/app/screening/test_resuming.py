@@ -45,6 +45,9 @@ def test_a_hang_or_a_crash_costs_only_its_reaction(screens):
     assert (hangs["status"], crashes["status"]) == ("failed", "failed")
     assert "after 2.0 s, its time limit" in hangs["reason"]
     assert "worker process died (Killed)" in crashes["reason"]
+    for lost, least in ((hangs, 1.9), (crashes, 0)):
+        assert lost["cost"]["search"]["seconds"] > least
+        assert "s of wall time" in lost["notes"][-1]
     assert unlucky["barrier_kcal"] == pytest.approx(planar_kcal(), abs=0.01)
     assert (first["id"], first["reused"], second["reused"]) == (second["id"], False, True)
     assert len(stored()) == 4
