@@ -33,7 +33,8 @@ def with_frequencies(potential: Potential, species: Species) -> Species:
 
 
 def check(step: Step, potential: Potential, corrector: Corrector) -> None:
-    for system, _ in step.species:
+    """The saddle comes first: it has every element, so that the reason is whole."""
+    for system, _ in (step.saddle, *step.reactants, *step.products):
         corrector.check(system, potential.level(system))
 
 

@@ -61,8 +61,8 @@ class Corrector(ABC):
 
     @abstractmethod
     def check(self, system: System, level: str) -> None:
-        """Raises `UnsupportedError`, with the reason, unless it was trained on such a system at
-        this low level."""
+        """Raises `UnsupportedError`, with every reason, unless it was trained on such a system
+        at this low level."""
 
     @abstractmethod
     def correct(self, potential: Potential, points: Sequence[CriticalPoint]) -> Correction:

@@ -26,17 +26,17 @@ class Domain:
     solvents: frozenset[str] = frozenset()
 
     def excludes(self, system: System) -> str | None:
-        """What about the system is not covered, as a noun phrase; None if all is."""
-        if foreign := sorted(set(system.numbers.tolist()) - self.elements):
-            return ", ".join(chemical_symbols[number] for number in foreign)
+        """All about the system that is not covered, as a noun phrase; None if all is."""
+        foreign = sorted(set(system.numbers.tolist()) - self.elements)
+        missing = [chemical_symbols[number] for number in foreign]
         if system.charge and not self.charged:
-            return "ions"
+            missing.append("ions")
         if system.multiplicity > 1 and not self.open_shell:
-            return "open shells"
+            missing.append("open shells")
         if system.solvent is not None and system.solvent not in self.solvents:
             known = ", ".join(sorted(self.solvents)) or "none"
-            return f"the solvent {system.solvent!r} (its solvents: {known})"
-        return None
+            missing.append(f"the solvent {system.solvent!r} (its solvents: {known})")
+        return ", ".join(missing) or None
 
 
 @dataclass(frozen=True, eq=False)

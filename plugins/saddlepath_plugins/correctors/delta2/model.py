@@ -1,6 +1,7 @@
 """Δ² as a corrector. The shipped network runs on numpy alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -23,7 +24,7 @@ from saddlepath_plugins.correctors.delta2.orbital_network import (
 )
 from saddlepath_plugins.correctors.delta2.shape import Shape
 from saddlepath_plugins.networks.backend import NumpyBackend
-from saddlepath_plugins.networks.domain import read_domain
+from saddlepath_plugins.networks.domain import joined, read_domain
 from saddlepath_plugins.networks.weights import load_weights
 
 NAME = "delta2"
@@ -109,7 +110,10 @@ class Delta2(Corrector):
     def check(self, system: System, level: str) -> None:
         if level not in self._models:
             known = " and ".join(self._models)
-            raise UnsupportedError(f"{NAME} was trained on {known}, not on {level}")
+            seen = joined([model.domain for model in self._models.values()])
+            missing = seen.excludes(replace(system, solvent=None))  # the level tells the solvent
+            more = f", nor on {missing}" if missing else ""
+            raise UnsupportedError(f"{NAME} was trained on {known}, not on {level}{more}")
         if missing := self._models[level].domain.excludes(system):
             raise UnsupportedError(f"{NAME} was not trained on {missing}")
 
