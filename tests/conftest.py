@@ -29,6 +29,12 @@ def examples():
 
 
 @pytest.fixture
+def device():
+    """The GPU where there is one, as in training."""
+    return "cuda" if pytest.importorskip("torch").cuda.is_available() else "cpu"
+
+
+@pytest.fixture
 def cli(tmp_path, monkeypatch):
     """Runs `saddlepath` in an empty folder. A traceback fails the test."""
     monkeypatch.chdir(tmp_path)

@@ -75,6 +75,8 @@ def test_isomerisations_come_near_experiment(before, after, measured):
         (System(np.array([8, 1]), charge=-1), "GFN2-xTB", "ions"),
         (System(np.array([8, 1]), multiplicity=2), "GFN2-xTB", "open shells"),
         (System(np.array([8, 1, 1])), "GFN1-xTB", "not on GFN1-xTB"),
+        (System(np.array([16, 1, 1]), 1, 2), "GFN2-xTB", "not trained on S, ions, open shells$"),
+        (System(np.array([16, 1]), -1), "GFN1-xTB", "not on GFN1-xTB, nor on S, ions$"),
     ],
 )
 def test_it_declines_what_it_has_not_seen(system, level, why):
@@ -82,10 +84,11 @@ def test_it_declines_what_it_has_not_seen(system, level, why):
         build("corrector", "delta2").check(system, level)
 
 
-def test_numpy_gives_what_torch_gives():
+def test_numpy_gives_what_torch_gives(device):
     model = Model(SHIPPED / "gas.safetensors")
     structures = [describe(XTB, minimum(name)) for name in ("H2", "HCOOH", "CH3CN")]
-    energies, _ = Ensemble(model.shape, tensors=model.weights.tensors).eval().predict(structures)
+    ensemble = Ensemble(model.shape, tensors=model.weights.tensors).to(device)
+    energies, _ = ensemble.eval().predict(structures)
     expected = [each.energy for each in structures] + energies.mean(axis=0)
     np.testing.assert_allclose(model.correct(structures).energies, expected, rtol=0, atol=1e-4)
 

@@ -84,7 +84,7 @@ def job(tmp_path):
 def fit(job, steps=60, spoil=lambda step: 1.0, settings=None):
     """Fits a line to all 32 points at each step."""
     torch.manual_seed(0)
-    x = torch.randn(32, 16)
+    x = torch.randn(32, 16).to(training.choose_device(job.device))
     network = torch.nn.Sequential(torch.nn.Linear(16, 16), torch.nn.Linear(16, 1))
     run = training.TrainingRun(
         job, network, steps=steps, learning_rate=0.02, settings=settings or {}

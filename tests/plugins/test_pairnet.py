@@ -125,7 +125,7 @@ def test_a_default_search_never_imports_torch(examples):
     assert subprocess.run([sys.executable, "-c", code, *files]).returncode == 0
 
 
-def test_torch_with_padding_agrees_with_numpy(claisen):
+def test_torch_with_padding_agrees_with_numpy(claisen, device):
     torch = pytest.importorskip("torch")
     from saddlepath_plugins.path_models.pairnet.trainer import Network
 
@@ -138,11 +138,12 @@ def test_torch_with_padding_agrees_with_numpy(claisen):
     atoms, pairs = inputs.numbers.size, inputs.real.size
     rows = [*range(pairs), *[0] * (atoms + 1)]
     tables = (table[:, rows] for table in (inputs.lengths, inputs.covalent, inputs.real))
-    padded = Inputs(*map(torch.tensor, (np.pad(inputs.numbers, ((0, 0), (0, 1))), *tables)))
+    arrays = np.pad(inputs.numbers, ((0, 0), (0, 1))), *tables
+    padded = Inputs(*(torch.tensor(array, device=device) for array in arrays))
     with torch.no_grad():
-        outputs = network.eval()(padded)
-    assert_allclose(outputs.lengths[:, :pairs], expected.lengths, atol=1e-3)
-    assert_allclose(outputs.curvature[:, :pairs], expected.curvature, atol=1e-3)
+        outputs = network.to(device).eval()(padded)
+    assert_allclose(outputs.lengths[:, :pairs].cpu(), expected.lengths, atol=1e-3)
+    assert_allclose(outputs.curvature[:, :pairs].cpu(), expected.curvature, atol=1e-3)
 
 
 def test_pair_directions_are_the_slopes_of_the_distances(claisen, solved):

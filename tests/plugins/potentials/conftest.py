@@ -211,7 +211,7 @@ def isomerise(cli):
         pytest.importorskip("torch")
         small = ["path.network={width: 8, layers: 1, segments: 4}", "path.training.epochs=2"]
         words += [word for setting in small for word in ("--set", setting)]
-        trained = cli("train", "path", "data.extxyz", "--device", "cpu", "--overwrite", *words)
+        trained = cli("train", "path", "data.extxyz", "--overwrite", *words)
         assert trained.exit_code == 0, trained.output
         return json.loads(ran.stdout), json.loads(trained.stdout)
 

@@ -56,9 +56,10 @@ class TestAimnet2(testing.PotentialContract):
 
 
 @pytest.mark.parametrize("name", ["mace", "aimnet2"])
-def test_drives_run_and_train_path(name, request, isomerise):
+def test_drives_run_and_train_path(name, request, isomerise, device):
     file = request.getfixturevalue(f"{name}_file")
-    record, scores = isomerise(f"potential={name}", f"potential.model={file}")
+    settings = f"potential={name}", f"potential.model={file}", f"potential.device={device}"
+    record, scores = isomerise(*settings)
     assert record["status"] == "verified"
     assert record["barrier_kcal"] == pytest.approx(XTB_BARRIER, abs=2)
     assert Path(file).name in record["level"]
@@ -82,21 +83,26 @@ def assert_agrees(potential, calculator, charge, multiplicity):
 
 @pytest.mark.filterwarnings("ignore:.*(torch.jit.load|NO_WEIGHTS_ONLY)")
 @pytest.mark.parametrize(("head", "charge", "multiplicity"), [("pbe", 0, 3), ("ccsd", -1, 2)])
-def test_mace_agrees_with_its_calculator(build, mace_file_with_states, head, charge, multiplicity):
+def test_mace_agrees_with_its_calculator(
+    build, mace_file_with_states, head, charge, multiplicity, device
+):
     from mace.calculators import MACECalculator
 
     theirs = MACECalculator(mace_file_with_states, head=head, default_dtype="float64")
-    ours = build("mace", model=mace_file_with_states, head=head)
+    ours = build("mace", model=mace_file_with_states, head=head, device=device)
     assert ours.level(System(CH2O)) == f"MACE(states.model, {head})"
     assert_agrees(ours, theirs, charge, multiplicity)
 
 
 @pytest.mark.parametrize(("charge", "multiplicity"), [(0, 3), (-1, 2)])
-def test_aimnet2_agrees_with_its_calculator(build, aimnet2_file_with_spin, charge, multiplicity):
+def test_aimnet2_agrees_with_its_calculator(
+    build, aimnet2_file_with_spin, charge, multiplicity, device
+):
     from aimnet.calculators import AIMNet2ASE, AIMNet2Calculator
 
     theirs = AIMNet2ASE(AIMNet2Calculator(aimnet2_file_with_spin, device="cpu"))
-    assert_agrees(build("aimnet2", model=aimnet2_file_with_spin), theirs, charge, multiplicity)
+    ours = build("aimnet2", model=aimnet2_file_with_spin, device=device)
+    assert_agrees(ours, theirs, charge, multiplicity)
 
 
 def test_aimnet2s_hessian_is_the_same_by_columns_and_far_away(build, aimnet2_file, monkeypatch):
