@@ -12,7 +12,10 @@ from numpy.testing import assert_allclose
 
 from saddlepath_core.errors import ConvergenceError, InputError
 from saddlepath_core.interfaces.training import TrainingJob
+from saddlepath_core.reaction import System
+from saddlepath_plugins.networks import workers
 from saddlepath_plugins.networks.weights import Card, load_weights
+from saddlepath_plugins.potentials.learned import BatchedSurface
 
 torch = pytest.importorskip("torch")
 
@@ -156,3 +159,19 @@ def test_a_bad_step_is_skipped_but_divergence_is_an_error(job):
 def test_a_device_that_is_not_there_is_refused(name):
     with pytest.raises(InputError, match="cannot use the device"):
         training.choose_device(name)
+
+
+def test_a_batch_that_fails_is_counted_beside_its_repeats(monkeypatch):
+    computed = []
+
+    class Bowl(BatchedSurface):
+        def _predict(self, frames):
+            computed.extend(frames)
+            energies = np.square(frames).sum(axis=(1, 2))
+            return np.where(energies > 10, np.nan, energies), 2 * frames
+
+    potential = SimpleNamespace(surface=lambda system: Bowl(system, 100))
+    monkeypatch.setattr(workers, "_potential", potential, raising=False)
+    found = workers.evaluate(System(np.array([2])), np.arange(3.0).repeat(3).reshape(3, 1, 3))
+    np.testing.assert_array_equal(found.energies, [0, 3, np.nan])
+    assert found.calls == len(computed) == 6

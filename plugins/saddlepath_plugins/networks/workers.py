@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -43,17 +44,26 @@ def worker_potential() -> Potential:
     return _potential
 
 
-def evaluate(system: System, images: Array) -> tuple[Array, Array]:
-    """Energies and gradients. An image that fails has the energy NaN and no gradient."""
+class Evaluated(NamedTuple):
+    energies: Array
+    gradients: Array
+    calls: int
+
+
+def evaluate(system: System, images: Array) -> Evaluated:
+    """An image that fails has the energy NaN and no gradient."""
     energies, gradients = np.full(len(images), np.nan), np.zeros_like(images)
-    surface = _potential.surface(system)
+    surface, calls = _potential.surface(system), 0
     if surface.batches and np.isfinite(images).all():
+        calls += len(images)
         with suppress(ConvergenceError):  # a batch fails whole, so then they go one by one
             points = surface.evaluate_many(images)
-            return np.array([p.energy for p in points]), np.array([p.gradient for p in points])
+            energies[:], gradients[:] = [p.energy for p in points], [p.gradient for p in points]
+            return Evaluated(energies, gradients, calls)
     for index, positions in enumerate(images):
         with suppress(ConvergenceError):
             if np.isfinite(positions).all():
+                calls += 1
                 point = surface.evaluate(positions)
                 energies[index], gradients[index] = point.energy, point.gradient
-    return energies, gradients
+    return Evaluated(energies, gradients, calls)

@@ -20,7 +20,7 @@ from saddlepath_core.interfaces.training import Trainer, TrainingJob
 from saddlepath_plugins.networks.domain import describe_domain
 from saddlepath_plugins.networks.training import TrainingRun
 from saddlepath_plugins.networks.weights import Card
-from saddlepath_plugins.networks.workers import energy_workers, evaluate
+from saddlepath_plugins.networks.workers import Evaluated, energy_workers, evaluate
 from saddlepath_plugins.path_models.mepin import losses, model
 from saddlepath_plugins.path_models.mepin.batch import Batch
 from saddlepath_plugins.path_models.mepin.network import Painn
@@ -106,7 +106,7 @@ class _Submitted:
 
     paths: losses.Paths
     t: Array
-    answers: list[Future[tuple[Array, Array]]]
+    answers: list[Future[Evaluated]]
     phase: float
 
 
@@ -134,7 +134,6 @@ class _Steps:
             self._pool.submit(evaluate, start.system, positions)
             for start, positions in zip(starts, paths.batch.split(paths.positions(t)), strict=True)
         ]
-        self._run.counts["energy_calls"] += t.size
         self.drain()
         self._waiting = _Submitted(paths, t, answers, phase)
 
@@ -146,12 +145,13 @@ class _Steps:
         paths = waiting.paths
         speeds = paths.squared_speeds()
         answers = [answer.result() for answer in waiting.answers]
-        energies = np.stack([energies for energies, _ in answers])
+        self._run.counts["energy_calls"] += sum(answer.calls for answer in answers)
+        energies = np.stack([answer.energies for answer in answers])
         self._count_failures(np.isnan(energies))
         beta = _FIRST_BETA * (self._options.beta / _FIRST_BETA) ** waiting.phase
-        forces = np.stack([np.linalg.norm(gradients, axis=(1, 2)) for _, gradients in answers])
+        forces = np.stack([np.linalg.norm(answer.gradients, axis=(1, 2)) for answer in answers])
         shares = _shares(energies, beta) * _MAX_FORCE / np.maximum(forces, _MAX_FORCE)
-        gradients = np.concatenate([gradients for _, gradients in answers], axis=1)
+        gradients = np.concatenate([answer.gradients for answer in answers], axis=1)
         tensor = paths.frames.new_tensor
         flux = losses.flux_surrogate(
             paths, waiting.t, tensor(gradients).transpose(0, 1), tensor(shares), beta

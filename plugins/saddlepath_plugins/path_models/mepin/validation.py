@@ -38,7 +38,7 @@ class Validation:
         systems = [start.system for start in self._starts]
         answers = self._pool.map(evaluate, systems, [path.positions(_TIMES) for path in paths])
         scores: dict[str, list[float]] = {"flux_loss": [], "height": [], "ts_energy_error": []}
-        for path, (energies, _), ts_energy in zip(paths, answers, self._ts_energies, strict=True):
+        for path, (energies, *_), ts_energy in zip(paths, answers, self._ts_energies, strict=True):
             # Calls fail on the worst structures, so leaving one out would flatter the path.
             flux = height = top = np.inf
             if not np.isnan(energies).any():

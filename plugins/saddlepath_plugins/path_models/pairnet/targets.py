@@ -59,7 +59,7 @@ def _probe(reaction: Reaction, ts: Array) -> tuple[Array, Array]:
     views -= frame.rigid @ (frame.rigid.T @ views)
     probes, step = views[:, :PROBES], _PROBE_STEP / np.sqrt(ts.size)
     shifts = step * (frame.to_cartesian @ probes).T.reshape(PROBES, -1, 3)
-    energies, gradients = evaluate(reaction.system, np.array([ts, *(ts + shifts)]))
+    energies, gradients, _ = evaluate(reaction.system, np.array([ts, *(ts + shifts)]))
     answers = (gradients[1:] - gradients[0]).reshape(PROBES, -1) @ frame.to_cartesian / step
     response = views.T @ (answers.T - probes)
     return directions @ views, response + 0 * energies.sum()  # NaN, if a call failed
