@@ -57,10 +57,12 @@ def smiles(data, rows, limit, log):
 def _reactions(data, row):
     table = _table(data, "cyclo" if row == "cyclo" else "rdb7")
     for name in table if row in ("cyclo", "unfiltered") else _references(data):
-        sides = table[name].split(">>")
-        if row == "unmapped":
-            sides = [Chem.MolToSmiles(Chem.RemoveHs(_drawn(side))) for side in sides]
+        sides = (unmapped(table[name]) if row == "unmapped" else table[name]).split(">>")
         yield name, ">>".join(sides[::-1] if row == "reversed" else sides)
+
+
+def unmapped(text):
+    return ">>".join(Chem.MolToSmiles(Chem.RemoveHs(_drawn(side))) for side in text.split(">>"))
 
 
 @cache
