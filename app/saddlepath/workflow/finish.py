@@ -30,8 +30,6 @@ _PUSH = 0.4  # Å, along an imaginary mode
 
 def finish(result: Result, components: Components, meter: Meter) -> Result:
     """Of any status. Each verified step gets what the components ask for."""
-    if not (components.corrector or components.thermochemistry):
-        return result
     if result.status != "multistep":
         return _finish_step(result, components, meter)
     steps: list[Result] = []
@@ -46,14 +44,14 @@ def finish(result: Result, components: Components, meter: Meter) -> Result:
         result = overall(result, components.thermochemistry)
     for number, step in enumerate(steps, start=1):
         told = (replace(note, text=f"step {number}: {note.text}") for note in step.tagged_notes)
-        result = noted(result, *told)
+        result = noted(result, *(note for note in told if note not in result.tagged_notes))
     return result
 
 
 def _finish_step(result: Result, components: Components, meter: Meter) -> Result:
     """What cannot be had gets a note."""
     corrector, options = components.corrector, components.thermochemistry
-    if result.status != "verified":
+    if result.status != "verified" or not (corrector or options):
         return result
     if not result.reactant_molecules:
         why = "the charges or spins of the reactant's molecules apart could not be told"

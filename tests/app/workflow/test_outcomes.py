@@ -17,6 +17,7 @@ from saddlepath.thermo.options import ThermoOptions
 from saddlepath.workflow.approach import approach
 from saddlepath.workflow.finish import finish
 from saddlepath.workflow.meter import Meter
+from saddlepath.workflow.outcomes import noted
 from saddlepath.workflow.solve import solve
 from saddlepath_core.errors import ConvergenceError
 from saddlepath_core.geometry.bonds import bond_matrix, distances
@@ -54,6 +55,14 @@ def test_the_chains_barrier_is_tblites_largest_rise(chain):
     rise = max(top - start, last - min(start, well))
     assert chain.barrier_kcal == pytest.approx(rise * KCAL_PER_EV, abs=0.01)
     assert chain.cost["verify"].calls > 2 * 3 * len(first.ts) - 12
+
+
+def test_a_chain_tells_its_steps_notes_once_with_nothing_to_add(chain):
+    components = replace(configured()[0], thermochemistry=None, corrector=None)
+    told = replace(chain, steps=(chain.steps[0], noted(chain.steps[1], "a doubt")))
+    for _ in range(2):
+        told = finish(told, components, Meter(components.potential))
+        assert told.notes.count("step 2: a doubt") == 1
 
 
 def test_a_chain_can_be_finished_later(chain):
