@@ -125,7 +125,7 @@ def test_fine_tuning_keeps_the_weights_and_widens_the_domain(
     cation = replace(triazole, system=System(triazole.system.numbers, 1, 2))
     _, tuned = train(cation, training={"learning_rate": 1e-7}, initial_weights=given)
     before, after = mepin(weights=given), mepin(weights=tuned)
-    assert before.domain.excludes(cation.system) == "N"
+    assert before.domain.excludes(cation.system) == "N, ions, open shells"
     assert after.domain == replace(
         before.domain, elements={1, 6, 7, 8}, charged=True, open_shell=True
     )
