@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from saddlepath.conformers.facing import Plan
 from saddlepath.conformers.screen import Screen
 from saddlepath.conformers.trials import Trial, Trials
-from saddlepath.workflow.wording import bond_changes
+from saddlepath.workflow.wording import SIDES, bond_changes
+from saddlepath_core.arrays import Array
+from saddlepath_core.geometry.bonds import IS_METAL, bond_list, bond_matrix
 from saddlepath_core.reaction import Reaction
 
 GIVEN_GUESS = "the given guess"
@@ -28,9 +31,10 @@ def sampling_notes(given: Reaction, best: Trial, screen: Screen, trials: Trials)
     if given.smiles and result.reactant_minimum and result.product_minimum:
         from saddlepath.conformers.drawing import open_stereo
 
-        product = result.product_minimum.positions[plan.order.argsort()]
-        built = open_stereo(given.smiles, np.stack([result.reactant_minimum.positions, product]))
-        for name, smiles in zip(("reactant", "product"), built, strict=True):
+        ends = np.stack([result.reactant_minimum.positions, result.product_minimum.positions])
+        yield from _undrawn_bonds(plan, ends)
+        built = open_stereo(given.smiles, np.stack([ends[0], ends[1, plan.order.argsort()]]))
+        for name, smiles in zip(SIDES, built, strict=True):
             if smiles:
                 yield f"the SMILES leaves the {name}'s stereochemistry open; this is for {smiles}"
     if given.other_mappings:
@@ -40,3 +44,16 @@ def sampling_notes(given: Reaction, best: Trial, screen: Screen, trials: Trials)
             f"{len(given.other_mappings) + 1} mappings change equally few bonds and were tried; "
             f"{choice} {changes}"
         )
+
+
+def _undrawn_bonds(plan: Plan, ends: Array) -> Iterator[str]:
+    """Close pairs across a small ring that pass for bond changes. See `Side.has_bonds`."""
+    system = plan.reaction.system
+    bonds, metal = bond_matrix(system.numbers, ends), IS_METAL[system.numbers]
+    undrawn = ~(plan.sides[0].bonds | plan.sides[1].bonds | metal | metal[:, None])
+    for name, end, own, other in zip(SIDES, ends, bonds, bonds[::-1], strict=True):
+        for i, j in bond_list(undrawn & own & ~other):
+            yield (
+                f"the SMILES draws no bond {system.label(i)}–{system.label(j)}, but in the relaxed "
+                f"{name} they lie {np.linalg.norm(end[i] - end[j]):.2f} Å apart and count as bonded"
+            )
