@@ -1,17 +1,19 @@
 """What a release's files hold, as plain values that can be kept beside them."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 
 import ase.io
 import numpy as np
-from click.testing import CliRunner
 
 from saddlepath import predict_path
-from saddlepath.cli import main
+from saddlepath.assembly import build_components
+from saddlepath.config import parse_config
+from saddlepath_core.interfaces.corrector import CriticalPoint
+from saddlepath_core.reaction import System
+from saddlepath_core.units import KCAL_PER_EV
 
 MODELS = {"pairnet": "path", "mepin": "path", "delta2": "corrector"}
 
@@ -31,7 +33,7 @@ def contents(value, place="run"):
 
 
 def predictions(folder, model):
-    """The distances midway along a path, or a correction's barrier, enthalpy and σ."""
+    """The distances midway along a path, or a corrected barrier and reaction energy with each σ."""
     weights, points = str(folder / f"{model}.safetensors"), str(folder / "points.extxyz")
     if MODELS[model] == "path":
         reactant, _, product = ase.io.read(points, ":")
@@ -39,8 +41,10 @@ def predictions(folder, model):
             reactant, product, mapping="keep", path={"name": model, "weights": weights}
         )
         return path[len(path) // 2].get_all_distances().ravel().tolist()
-    done = CliRunner().invoke(
-        main, ["correct", points, f"--set=corrector.weights={weights}", "--json"]
+    built = build_components(parse_config({"corrector": {"name": model, "weights": weights}}))
+    frames = ase.io.read(points, ":")
+    found = built.corrector.correct(
+        built.potential, [CriticalPoint(System(each.numbers), each.positions) for each in frames]
     )
-    corrected = json.loads(done.stdout)["corrected"]
-    return [corrected[key] for key in ("barrier_0k_kcal", "enthalpy_kcal", "sigma_kcal")]
+    differences = [found.difference(signs) for signs in ([-1, 1, 0], [-1, 0, 1])]
+    return (KCAL_PER_EV * np.ravel(differences)).tolist()

@@ -61,5 +61,5 @@ def test_the_commands_take_it(expected, cli):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_weights_predict_what_they_did(expected, tmp_path, model):
-    tolerance = 1e-3 if MODELS[model] == "path" else 0.02  # Å, and kcal/mol through xTB's Hessians
+    tolerance = 1e-3 if MODELS[model] == "path" else 0.01  # Å, and kcal/mol
     assert predictions(tmp_path, model) == pytest.approx(expected["weights"][model], abs=tolerance)
