@@ -42,6 +42,7 @@ def fit_weights(variances: Array, errors: Array) -> Array:
     """The weights of the terms, given as (errors, terms), for which 90% lie inside ±1.645σ."""
     from scipy.optimize import minimize
 
+    variances = variances.clip(0)  # a term that cancels can round to less
     sizes = variances.mean(axis=0) + 1e-12
     scaled, misses = variances / sizes, np.abs(errors) / (np.abs(errors).mean() + 1e-12)
 
