@@ -25,6 +25,7 @@ def stored(tmp_path_factory, examples, make_chain):
         )
         hcn = find_ts("C#N>>[C-]#[NH+]", name="hcn", corrector="none", db=db)
         gfn1 = {"potential": {"method": "gfn1"}, "db": db}
+        chain = replace(make_chain(0, 10, -20, 5, -30), presearch_level=None)  # as its provenance
         doubtful = replace(
             claisen,
             reaction=replace(claisen.reaction, name=HOSTILE, notes=(HOSTILE,)),
@@ -42,7 +43,7 @@ def stored(tmp_path_factory, examples, make_chain):
             "refined": refine(hcn, **gfn1),
             "barrierless": find_ts("[CH3].[CH3]>>CC", name="ethane", db=db),
             "unverified": db.add(doubtful, claisen.provenance),
-            "multistep": db.add(make_chain(0, 10, -20, 5, -30), claisen.provenance),
+            "multistep": db.add(chain, claisen.provenance),
             "failed": db.add(Result(unread, "failed", "no", "GFN2-xTB"), hcn.provenance),
         }
         yield db, runs
