@@ -5,7 +5,7 @@ python -m tests.benchmarks.interfaces --work FOLDER --atoms 20 --only path --onl
 
 Each runs cold, in a process of its own, with default settings. It goes on where it stopped.
 `run` takes half an hour of CPU at 200 atoms, and the later rows read the database that it wrote.
-`dataset`, `train` and `evaluate` take data sets, and their pages say how long they need.
+`dataset`, `train` and `evaluate` take data sets, and `learning` times them.
 """
 
 import json

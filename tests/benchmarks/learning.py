@@ -5,12 +5,13 @@ python -m tests.benchmarks.learning DATA --work FOLDER
 Each runs cold, on one worker. It goes on where it stopped.
 """
 
+import re
 import shutil
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 
-import ase.io
 import click
+from ase.io.formats import open_with_compression
 
 from saddlepath_core.table import read_table
 
@@ -54,11 +55,14 @@ def _write_sample(data, size, folder):
         names = (name for name, row in table.items() if row["split"] == split)
         chosen.update(islice(names, count))
     for stem in ("rdb7", "rdb7-xtb"):
-        frames = takewhile(
-            lambda frame: frame.info["reaction"] <= max(chosen), ase.io.iread(_file(data, stem))
-        )
-        kept = [frame for frame in frames if frame.info["reaction"] in chosen]
-        ase.io.write(folder / f"{stem}.extxyz", kept)
+        with (
+            open_with_compression(str(_file(data, stem))) as lines,
+            (folder / f"{stem}.extxyz").open("w", encoding="utf-8") as sample,
+        ):
+            for count in lines:  # as text, as ASE takes minutes to read these
+                frame = [count, *islice(lines, int(count) + 1)]
+                if re.search(r"reaction=(\S+)", frame[1])[1] in chosen:
+                    sample.writelines(frame)
     shutil.copy(data / "rdb7.csv", folder)
 
 
