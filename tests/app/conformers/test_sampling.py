@@ -123,16 +123,18 @@ def test_radicals_recombine_without_a_barrier(gallery):
 
 def test_hydroboration_passes_through_its_pi_complex():
     """On xTB the loose complex before it is barely a minimum, and rounding can decide."""
-    results = [run(text) for text in ("C=C.B>>CCB", "CC=C.B>>CCCB", "C#C.B>>C=CB")]
+    expected = {"C=C.B>>CCB": (2, 3), "CC=C.B>>CCCB": (2, 3), "C#C.B>>C=CB": (1, 5)}
+    results = list(map(run, expected))
     assert any("placed further apart" in note for result in results for note in result.notes)
-    for result in results:
+    for result, (bonds, highest) in zip(results, expected.values(), strict=True):
         if result.status == "failed":
             assert re.search(r"the reactant is no minimum.*makes C\d–B", result.reason)
             continue
         assert result.status == "multistep"
         numbers = result.reaction.system.numbers
-        assert {tuple(numbers[list(bond)]) for bond in result.steps[0].bonds_made} == {(6, 5)}
-        assert result.separated_barrier_kcal < 5
+        made = [sorted(numbers[list(bond)]) for bond in result.steps[0].bonds_made]
+        assert made == [[5, 6]] * bonds
+        assert result.separated_barrier_kcal < highest
 
 
 def test_a_stereoisomer_that_cannot_exist_gets_no_barrier():
