@@ -1,6 +1,6 @@
 """Counts gradient calls and CPU time, and books them to stages."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Lock
 from time import process_time
@@ -60,6 +60,16 @@ class Meter(Potential):
         self, system: System, job: Callable[[Item], Outcome], items: Iterable[Item]
     ) -> list[Outcome]:
         return self._potential.side_by_side(system, job, items)
+
+    def idle_cores(self, system: System) -> int:
+        return self._potential.idle_cores(system)
+
+    def charge(self, cost: Mapping[str, Cost]) -> None:
+        """Adds what another process has spent, by stage."""
+        for stage, spent in cost.items():
+            self._cost[stage] += spent
+        if isinstance(self._potential, Meter):
+            self._potential.charge(cost)
 
     def count(self, calls: int) -> None:
         with self._counting:

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from saddlepath.components import Components, SearchOptions
+from saddlepath.embedding.poses import MappedReaction
 from saddlepath.job import Job
 from saddlepath.levels.finish import finish, needs_frequencies
 from saddlepath.search.guesses.prior import Prior
+from saddlepath.species.ahead import sampling_ahead
 from saddlepath.species.minima import NUMERICAL_ERRORS
 from saddlepath.steps.find import PathwaySearch
 from saddlepath.steps.molecules import with_molecules
@@ -37,7 +39,9 @@ def solve(
     limit_sampling(job, reaction)
     job.needs_frequencies = needs_frequencies(job, reaction.system)
     try:
-        outcome = _find(job, reaction, prior, components.on_best)
+        mappings = mappings_of(job, reaction)
+        with sampling_ahead(job, mappings[0]):
+            outcome = _find(job, reaction, mappings, prior, components.on_best)
         if isinstance(outcome, Pathway):
             outcome = with_molecules(job, outcome, prior)
     except NUMERICAL_ERRORS as error:
@@ -47,13 +51,18 @@ def solve(
 
 
 def _find(
-    job: Job, reaction: Reaction, prior: Prior, on_best: Callable[[Result], None] | None = None
+    job: Job,
+    reaction: Reaction,
+    mappings: list[MappedReaction],
+    prior: Prior,
+    on_best: Callable[[Result], None] | None = None,
 ) -> Outcome:
     """Spectators may speed a step but do not define it, so the TS without them is found first."""
-    mappings, bare = mappings_of(job, reaction), None
+    bare = None
     if smaller := without_spectators(job, reaction, mappings):
         atoms, alone = smaller
-        found = _find(Job(job.components, job.options, job.conformers), alone, prior.bare())
+        own = Job(job.components, job.options, job.conformers)
+        found = _find(own, alone, mappings_of(own, alone), prior.bare())
         job.record("without the spectators", found.reason if isinstance(found, Miss) else "found")
         bare = bare_saddle(found, atoms)
 

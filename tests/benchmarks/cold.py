@@ -1,13 +1,15 @@
-"""CPU of one small reaction from a cold start, against an earlier version that takes turns.
+"""CPU and wall time of a small reaction from a cold start, against an earlier version.
 
     mkdir old && git archive COMMIT | tar -x -C old
     python -m tests.benchmarks.cold DATA --earlier old
 
 The reactions are the first of `small`, each from its SMILES and from its structures.
+The wall times need an idle machine, and no OMP_NUM_THREADS.
 """
 
 import csv
 import os
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -28,11 +30,11 @@ JOBS = {
 }
 
 
-def seconds(tree, line, folder):
+def timed(tree, line, folder):
     (folder / "new.db").unlink(missing_ok=True)
     packages = (str(tree / each) for each in ("app", "core", "plugins", "registry"))
     with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(packages)):
-        return measure(command(line), folder)["cpu"]
+        return measure(command(line), folder)
 
 
 @click.command(help=__doc__)
@@ -48,12 +50,15 @@ def main(data, earlier, limit):
             write_batch(Path(folder) / "ends.extxyz", [case])
             for name, line in JOBS.items():
                 words = line.format(smiles=smiles[case.name])
-                before = seconds(earlier.resolve(), words.removesuffix(AS_GIVEN), Path(folder))
-                times[name].append((before, seconds(ROOT, words, Path(folder))))
-    for name, pairs in times.items():
-        then, now = map(median, zip(*pairs, strict=True))
-        ratio = median(after / before for before, after in pairs)
-        click.echo(f"{name}: medians of {then:.2f} s before and {now:.2f} s now; {ratio:.2f} times")
+                before = timed(earlier.resolve(), words.removesuffix(AS_GIVEN), Path(folder))
+                times[name].append((before, timed(ROOT, words, Path(folder))))
+    for (name, pairs), clock in product(times.items(), ("wall", "cpu")):
+        then, now = (median(each[clock] for each in side) for side in zip(*pairs, strict=True))
+        ratios = sorted(after[clock] / before[clock] for before, after in pairs)
+        click.echo(
+            f"{name}, {clock}: medians of {then:.2f} s before and {now:.2f} s now; "
+            f"{median(ratios):.2f} times, from {ratios[0]:.2f} to {ratios[-1]:.2f}"
+        )
 
 
 if __name__ == "__main__":

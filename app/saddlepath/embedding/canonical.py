@@ -25,9 +25,9 @@ def as_stated(mapped: MappedReaction) -> MappedReaction:
     file's atoms would choose which of two like groups reacts."""
     if mapped.stated or mapped.reaction.masses is not None or not mapped.reacting.any():
         return mapped
-    if not (drawings := _drawings(mapped)):
+    if not (drawn := drawings(mapped)):
         return mapped
-    before, after = map(_without_prochirality, mapped.sides, drawings)
+    before, after = map(_without_prochirality, mapped.sides, drawn)
     return replace(mapped, sides=(before, after), stated=True)
 
 
@@ -46,7 +46,7 @@ def canonical(mapped: MappedReaction) -> tuple[Reaction, Indices] | None:
 
     None with a metal, and where the 3D structures show no Lewis structure.
     """
-    if not (sides := mapped.stated and _drawings(mapped)):
+    if not (sides := mapped.stated and drawings(mapped)):
         return None
     with rdBase.BlockLogs():
         return min((_one_way(mapped, sides, way) for way in (1, -1)), key=lambda each: each[0])[1:]
@@ -83,7 +83,7 @@ def as_pose_of(mapped: MappedReaction, pose: Pose, places: Indices) -> Pose | No
     return Pose(mapped, match.apply(pose.halfway[places]), ends, pose.strain)
 
 
-def _drawings(mapped: MappedReaction) -> list[Chem.Mol]:
+def drawings(mapped: MappedReaction) -> list[Chem.Mol]:
     """Of both sides, or of neither."""
     reaction, found = mapped.reaction, []
     if IS_METAL[reaction.system.numbers].any():

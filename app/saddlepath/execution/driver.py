@@ -20,7 +20,8 @@ from saddlepath.execution.solver import Solver
 from saddlepath.execution.threads import cores_each
 from saddlepath.execution.time_limit import TimeLimit
 from saddlepath.execution.worker_process import ask, keep, pulse, show
-from saddlepath.execution.workers import Activity, WorkerLostError, can_fork
+from saddlepath.execution.workers import Activity, WorkerLostError
+from saddlepath.forking import can_fork
 from saddlepath.inputs.batch import Refusal
 from saddlepath_core.errors import MissingResourceError
 from saddlepath_core.reaction import NOT_BUILT, Reaction, System

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from ctypes import c_uint64
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Lock
 from time import monotonic
 from typing import Any, NamedTuple, Self
@@ -71,11 +70,6 @@ class Pickled:
 
 def deaf(_: Any) -> None:
     """The listener of an item whose job asks nothing."""
-
-
-def can_fork() -> bool:
-    """A fork would copy OpenMP's, JAX's or CUDA's threads in a broken state, if there were any."""
-    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
 class _Watch(NamedTuple):

@@ -40,7 +40,7 @@ def with_conformers(job: Job, molecule: Molecule, *met: StationaryPoint) -> Mole
     """With the conformers of its species. Its own, or one that was `met`, joins them if lower."""
     system, own = molecule.system, min((molecule.minimum, *met), key=lambda each: each.energy)
     key = species_key(system, own.positions)
-    species = _species(job, system, key, own.positions) if key else None
+    species = species_of(job, system, key, own.positions) if key else None
     match = (
         _match(species.system, species.conformers[0], system, own.positions) if species else None
     )
@@ -61,13 +61,16 @@ def with_conformers(job: Job, molecule: Molecule, *met: StationaryPoint) -> Mole
     return Molecule(molecule.atoms, system, lowest, tuple(others), key, order if key else None)
 
 
-def _species(job: Job, system: System, key: str, positions: Array) -> Species | None:
-    """None if the structure that is built from the key does not last, or is another isomer."""
-    level, store = job.potential.level(system), job.components.species
+def species_level(job: Job, system: System) -> str:
+    level = job.potential.level(system)
     if system.solvent and system.solvent not in level:  # a plugin may leave it out
         level += f" in {system.solvent}"
-    if job.conformers:
-        level += f", {job.conformers} conformers"
+    return f"{level}, {job.conformers} conformers" if job.conformers else level
+
+
+def species_of(job: Job, system: System, key: str, positions: Array) -> Species | None:
+    """None if the structure that is built from the key does not last, or is another isomer."""
+    level, store = species_level(job, system), job.components.species
     if known := store.get(key, level):
         if not job.needs_frequencies or known.conformers[0].wavenumbers is not None:
             return known
@@ -75,7 +78,7 @@ def _species(job: Job, system: System, key: str, positions: Array) -> Species | 
         found = replace(known, conformers=(checked(job, known.system, lowest), *others))
     elif (image := species_key(system, -positions) or key) < key:
         # Enantiomers are sampled as one, so that their energies are the very same.
-        if (other := _species(job, system, image, -positions)) is None:
+        if (other := species_of(job, system, image, -positions)) is None:
             return None
         mirrored = (replace(each, positions=-each.positions) for each in other.conformers)
         found = replace(other, key=key, conformers=tuple(mirrored))

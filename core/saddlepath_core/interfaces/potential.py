@@ -160,3 +160,7 @@ class Potential(ABC):
     ) -> list[Outcome]:
         """Each job makes its own surfaces. Override this where threads can run them at once."""
         return [job(item) for item in items]
+
+    def idle_cores(self, system: System) -> int:
+        """Those of its cores that it leaves unused, if forks of it can safely run on them."""
+        return 0

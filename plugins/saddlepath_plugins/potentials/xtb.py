@@ -60,6 +60,9 @@ class Xtb(Potential):
     ) -> list[Outcome]:
         return _in_threads(self._cores_for(system), job, items)
 
+    def idle_cores(self, system: System) -> int:
+        return self.cores - self._cores_for(system)
+
     def _cores_for(self, system: System) -> int:
         return self.cores if len(system.numbers) >= _THREADED_ATOMS else 1
 

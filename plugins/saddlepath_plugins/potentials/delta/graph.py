@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from ase.data import covalent_radii
-from scipy.spatial.distance import cdist
 
 from saddlepath_core.arrays import Array, Indices
+from saddlepath_core.geometry.bonds import distances
 from saddlepath_core.reaction import System
 from saddlepath_plugins.networks.backend import Tensor
 from saddlepath_plugins.networks.messages import FIXED
@@ -75,7 +75,7 @@ def state(system: System) -> tuple[int, int, int]:
 def near_pairs(numbers: Indices, positions: Array) -> Indices:
     """(pairs, 2): those within reach."""
     reach = covalent_radii[numbers] + REACH / 2
-    both = np.array(np.nonzero(cdist(positions, positions) < reach + reach[:, None]))
+    both = np.array(np.nonzero(distances(positions) < reach + reach[:, None]))
     pairs: Indices = both[:, both[0] < both[1]].T
     return pairs
 

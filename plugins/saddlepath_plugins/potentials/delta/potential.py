@@ -76,6 +76,9 @@ class Delta(Potential):
     ) -> list[Outcome]:
         return self._xtb.side_by_side(system, job, items)
 
+    def idle_cores(self, system: System) -> int:
+        return self._xtb.idle_cores(system)
+
     def _excludes(self, system: System) -> str | None:
         if self._base != XtbOptions():
             return "corrects only GFN2-xTB with its electrons at 300 K"

@@ -1,0 +1,44 @@
+"""Work in a copy of this process, which has nothing to import or to load."""
+
+import multiprocessing
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+
+Answer = TypeVar("Answer")
+
+
+def can_fork() -> bool:
+    """A fork would copy OpenMP's, JAX's or CUDA's threads in a broken state, if there were any."""
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
+class Fork(Generic[Answer]):
+    """Starts at once. A process pool would start threads here, and pickle the work."""
+
+    def __init__(self, work: Callable[[], Answer]) -> None:
+        context = multiprocessing.get_context("fork")
+        self._pipe, theirs = context.Pipe(duplex=False)
+
+        def answer() -> None:
+            self._pipe.close()  # so that it cannot wait for ever on a parent that was killed
+            with suppress(BrokenPipeError, KeyboardInterrupt):
+                theirs.send(work())
+
+        self._process = context.Process(target=answer, daemon=True)
+        with theirs:
+            self._process.start()
+
+    def answer(self) -> Answer | None:
+        """Waits for it. None if the process died."""
+        with suppress(EOFError, OSError):
+            found: Answer = self._pipe.recv()
+            return found
+        return None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
