@@ -1,5 +1,6 @@
 """`saddlepath run`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ def run(
     Exits with 0 if every reaction got an answer, 1 if one is unverified or failed, and 2 for bad
     input or options.
     """
+    gc.set_threshold(50_000)  # imports leave no garbage, and the search for it slows the start
     flags = as_override(
         jobs=jobs, time_limit=time_limit, conformers=conformers, temperature=temperature
     )

@@ -1,5 +1,6 @@
 """What runs inside a worker process, and how its job speaks to the parent."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,7 @@ MakeJob = Callable[[], Callable[[Any], Any]]
 """Called once in each worker. What it returns is called on each item."""
 
 _LONGEST_IDLE = 120.0  # s; then a worker ends, which frees a cluster's memory after a command
+_YOUNG_OBJECTS = 700  # Python's default, in place of the driver's: garbage from DFT is large
 
 _pulses = c_uint64()  # shared with the parent
 _parent: Connection
@@ -76,6 +78,8 @@ def serve(pipe: Connection, make_job: MakeJob, pulses: c_uint64) -> None:
     with suppress(EOFError, ConnectionError):  # the parent is gone
         try:
             job = make_job()
+            gc.freeze()  # what is loaded stays
+            gc.set_threshold(_YOUNG_OBJECTS)
             pipe.send((Message.ANSWER, None))
             while pipe.poll(_LONGEST_IDLE):
                 pipe.send((Message.ANSWER, job(pipe.recv())))

@@ -117,8 +117,9 @@ def _molecules(mapped: MappedReaction, side: int, drawing: Chem.Mol) -> dict[str
     found, pieces = {}, Chem.GetMolFrags(drawing, asMols=True, sanitizeFrags=False)
     for atoms, state, piece in zip(parts, choices[0], pieces, strict=True):
         system = System(whole.numbers[atoms], *state, whole.solvent)
+        settled = not mapped.drawn or _is_one_isomer(piece)
         hands = {species_key(system, each): each for each in (-template[atoms], template[atoms])}
-        if (key := min(filter(None, hands), default=None)) and _is_one_isomer(piece):
+        if (key := min(filter(None, hands), default=None)) and settled:
             found[key] = _Molecule(system, key, hands[key])
     return found
 
