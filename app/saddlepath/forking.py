@@ -31,6 +31,9 @@ class Fork(Generic[Answer]):
         with theirs:
             self._process.start()
 
+    def is_busy(self) -> bool:
+        return not self._pipe.poll()
+
     def answer(self) -> Answer | None:
         """Waits for it. None if the process died."""
         with suppress(EOFError, OSError):

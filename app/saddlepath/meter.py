@@ -31,7 +31,7 @@ class Meter(Potential):
     def _stand_for(self, potential: Potential) -> None:
         self._potential, self.domain, self.costly = potential, potential.domain, potential.costly
         self.semiempirical, self.resolves_spin = potential.semiempirical, potential.resolves_spin
-        self.weights_hash = potential.weights_hash
+        self.weights_hash, self.forkable = potential.weights_hash, potential.forkable
 
     @property
     def cores(self) -> int:
@@ -60,9 +60,6 @@ class Meter(Potential):
         self, system: System, job: Callable[[Item], Outcome], items: Iterable[Item]
     ) -> list[Outcome]:
         return self._potential.side_by_side(system, job, items)
-
-    def idle_cores(self, system: System) -> int:
-        return self._potential.idle_cores(system)
 
     def charge(self, cost: Mapping[str, Cost]) -> None:
         """Adds what another process has spent, by stage."""

@@ -1,4 +1,4 @@
-"""Samples the reactants and the products on idle cores, while the TS is searched for.
+"""Samples the reactants and the products on other cores, while the TS is searched for.
 
 A species follows from its key alone, so the result is the same with any number of cores.
 """
@@ -18,6 +18,7 @@ from saddlepath.embedding.canonical import drawings
 from saddlepath.embedding.poses import MappedReaction
 from saddlepath.forking import Fork, can_fork
 from saddlepath.job import Job
+from saddlepath.meter import Meter
 from saddlepath.species.library import species_key, species_level, species_of
 from saddlepath_core.arrays import Array
 from saddlepath_core.reaction import System
@@ -36,18 +37,19 @@ class _Molecule(NamedTuple):
 @contextmanager
 def sampling_ahead(job: Job, mapped: MappedReaction) -> Iterator[None]:
     """After this block, the job's store has the species that the input names beyond doubt."""
-    idle = job.potential.idle_cores(mapped.reaction.system)
-    # A daemon is a worker of somebody's pool, whose cores are not idle.
-    if not (job.samples and idle and can_fork()) or current_process().daemon:
+    cores = job.potential.cores
+    # A daemon is a worker of somebody's pool, whose other workers have the other cores.
+    able = job.potential.forkable and can_fork() and not current_process().daemon
+    if not (job.samples and cores > 1 and able):
         yield
         return
     wanted = _missing(job, mapped)
     with ExitStack() as stack:
-        queue = stack.enter_context(_shared_queue(wanted))
-        forks = []
+        queue, forks = stack.enter_context(_shared_queue(wanted)), []
         with suppress(OSError):  # no room for another process
-            for _ in wanted[:idle]:
+            for _ in wanted[: cores - 1]:
                 forks.append(stack.enter_context(closing(Fork(lambda: _apart(job, queue)))))
+        stack.enter_context(_sharing_cores(job.potential, forks))
         try:
             yield
             _sample(job, queue)
@@ -55,6 +57,22 @@ def sampling_ahead(job: Job, mapped: MappedReaction) -> Iterator[None]:
             _collect(job, forks)  # a failed run reports its cost too
             raise
         _collect(job, forks)
+
+
+@contextmanager
+def _sharing_cores(meter: Meter, forks: list[Fork[_Sampled]]) -> Iterator[None]:
+    """The search leaves a core to each fork for as long as that is busy."""
+    cores, on_call = meter.cores, meter.on_call
+
+    def share() -> None:
+        meter.cores = cores - sum(fork.is_busy() for fork in forks)
+        on_call()
+
+    meter.on_call = share
+    try:
+        yield
+    finally:
+        meter.cores, meter.on_call = cores, on_call
 
 
 def _collect(job: Job, forks: Iterable[Fork[_Sampled]]) -> None:
@@ -83,7 +101,7 @@ def _apart(job: Job, molecules: Iterable[_Molecule]) -> _Sampled:
     """In a fork, which must neither touch the database nor speak to the driver."""
     silent = replace(job.components, species=SpeciesStore(), on_stage=lambda _: None)
     own = Job(silent, job.options, job.conformers)
-    own.needs_frequencies = job.needs_frequencies
+    own.needs_frequencies, own.potential.cores = job.needs_frequencies, 1
     return _sample(own, molecules), own.potential.cost
 
 

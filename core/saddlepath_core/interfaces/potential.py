@@ -135,6 +135,8 @@ class Potential(ABC):
     """True where a barrier can be off by 10 kcal/mol, so that a rate is marked as rough."""
     resolves_spin: bool = True
     """False without spin polarisation: energies of different multiplicities cannot be compared."""
+    forkable: bool = False
+    """True if a forked copy can run beside it: it has no files, threads or GPU of its own."""
     cores: int = 1
     """How many it may use. The workflow sets this, and holds every library to one thread."""
 
@@ -160,7 +162,3 @@ class Potential(ABC):
     ) -> list[Outcome]:
         """Each job makes its own surfaces. Override this where threads can run them at once."""
         return [job(item) for item in items]
-
-    def idle_cores(self, system: System) -> int:
-        """Those of its cores that it leaves unused, if forks of it can safely run on them."""
-        return 0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from threading import Semaphore
 
 import numpy as np
@@ -44,7 +44,7 @@ _turns = cache(Semaphore)  # jobs in threads start threads, and all must keep to
 
 class Xtb(Potential):
     domain = Domain(frozenset(range(1, 87)), charged=True, open_shell=True, solvents=ALPB_SOLVENTS)
-    semiempirical, resolves_spin = True, False
+    semiempirical, resolves_spin, forkable = True, False, True
 
     def __init__(self, options: XtbOptions) -> None:
         self._options = options
@@ -53,15 +53,12 @@ class Xtb(Potential):
         return self._options.level(system.solvent)
 
     def surface(self, system: System) -> Surface:
-        return _XtbSurface(system, self._options, self._cores_for(system))
+        return _XtbSurface(system, self._options, partial(self._cores_for, system))
 
     def side_by_side(
         self, system: System, job: Callable[[Item], Outcome], items: Iterable[Item]
     ) -> list[Outcome]:
         return _in_threads(self._cores_for(system), job, items)
-
-    def idle_cores(self, system: System) -> int:
-        return self.cores - self._cores_for(system)
 
     def _cores_for(self, system: System) -> int:
         return self.cores if len(system.numbers) >= _THREADED_ATOMS else 1
@@ -134,7 +131,8 @@ def _set_temperature(calculator: Calculator, kelvin: float) -> None:
 
 
 class _XtbSurface(Surface):
-    def __init__(self, system: System, options: XtbOptions, cores: int = 1) -> None:
+    def __init__(self, system: System, options: XtbOptions, cores: Callable[[], int]) -> None:
+        """`cores` is asked each time, as more may come free."""
         super().__init__(system)
         self._options, self._cores = options, cores
         self._calculator: Calculator | None = None
@@ -148,7 +146,7 @@ class _XtbSurface(Surface):
                 self._calculator.update(positions / ANGSTROM_PER_BOHR)
             error = allowed_force_error() or _USUAL_FORCE_ERROR
             self._calculator.set("accuracy", min(error / _USUAL_FORCE_ERROR, _LOOSEST))
-            with _turns(self._cores) if self._cores > 1 else nullcontext():
+            with _turns(cores) if (cores := self._cores()) > 1 else nullcontext():
                 self._calculator.singlepoint(self._wavefunction)
         except TBLiteRuntimeError:
             self._wavefunction = Result()
@@ -173,7 +171,7 @@ class _XtbSurface(Surface):
             with forces_within(error):
                 return branch.evaluate(positions)
 
-        return _in_threads(self._cores, one, frames)
+        return _in_threads(self._cores(), one, frames)
 
     def _anneal(self, positions: Array) -> Result:
         for damping in _RETRY_DAMPINGS:

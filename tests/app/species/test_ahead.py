@@ -1,4 +1,4 @@
-"""Molecules that are sampled on idle cores, during the search."""
+"""Molecules that are sampled on other cores, during the search."""
 
 import json
 import subprocess

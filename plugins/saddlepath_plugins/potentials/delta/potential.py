@@ -30,7 +30,7 @@ _BATCH_ATOMS = 150  # so many go through the network at once; more would only sl
 class Delta(Potential):
     """Where its weights do not apply, it is plain xTB."""
 
-    domain = Xtb.domain
+    domain, forkable = Xtb.domain, Xtb.forkable
     resolves_spin = False  # it has seen too few excited spin states to be trusted with their order
     _falls_back = True
     """Not within one reaction, where a molecule on xTB would mix two levels."""
@@ -75,9 +75,6 @@ class Delta(Potential):
         self, system: System, job: Callable[[Item], Outcome], items: Iterable[Item]
     ) -> list[Outcome]:
         return self._xtb.side_by_side(system, job, items)
-
-    def idle_cores(self, system: System) -> int:
-        return self._xtb.idle_cores(system)
 
     def _excludes(self, system: System) -> str | None:
         if self._base != XtbOptions():
