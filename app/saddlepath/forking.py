@@ -1,6 +1,9 @@
 """Work in a copy of this process, which has nothing to import or to load."""
 
+import ctypes
 import multiprocessing
+import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +12,8 @@ from typing import Generic, TypeVar
 
 Answer = TypeVar("Answer")
 
+_PR_SET_PDEATHSIG = 1  # of prctl(2): the signal that a process gets when its parent dies
+
 
 def can_fork() -> bool:
     """A fork would copy OpenMP's, JAX's or CUDA's threads in a broken state, if there were any."""
@@ -16,16 +21,17 @@ def can_fork() -> bool:
 
 
 class Fork(Generic[Answer]):
-    """Starts at once. A process pool would start threads here, and pickle the work."""
+    """Starts at once, and dies with its parent. A pool would start threads, and pickle the work."""
 
     def __init__(self, work: Callable[[], Answer]) -> None:
-        context = multiprocessing.get_context("fork")
+        context, parent = multiprocessing.get_context("fork"), os.getpid()
         self._pipe, theirs = context.Pipe(duplex=False)
 
         def answer() -> None:
-            self._pipe.close()  # so that it cannot wait for ever on a parent that was killed
-            with suppress(BrokenPipeError, KeyboardInterrupt):
-                theirs.send(work())
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() == parent:  # or it has died already
+                with suppress(KeyboardInterrupt):  # the parent reports it
+                    theirs.send(work())
 
         self._process = context.Process(target=answer, daemon=True)
         with theirs:

@@ -40,8 +40,10 @@ def solve(
     job.needs_frequencies = needs_frequencies(job, reaction.system)
     try:
         mappings = mappings_of(job, reaction)
-        with sampling_ahead(job, mappings[0]):
+        with sampling_ahead(job, mappings[0]) as sample_the_rest:
             outcome = _find(job, reaction, mappings, prior, components.on_best)
+            if isinstance(outcome, Pathway):
+                sample_the_rest()
         if isinstance(outcome, Pathway):
             outcome = with_molecules(job, outcome, prior)
     except NUMERICAL_ERRORS as error:

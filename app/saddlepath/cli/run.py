@@ -12,6 +12,8 @@ from saddlepath.cli.screen import screen, screening_options
 from saddlepath.config.overrides import as_override
 from saddlepath_registry.location import Location
 
+_YOUNG_OBJECTS = 50_000  # between searches for garbage, which slow the imports and find nothing
+
 
 @click.command()
 @input_options
@@ -59,7 +61,7 @@ def run(
     Exits with 0 if every reaction got an answer, 1 if one is unverified or failed, and 2 for bad
     input or options.
     """
-    gc.set_threshold(50_000)  # imports leave no garbage, and the search for it slows the start
+    gc.set_threshold(_YOUNG_OBJECTS)
     flags = as_override(
         jobs=jobs, time_limit=time_limit, conformers=conformers, temperature=temperature
     )

@@ -145,7 +145,8 @@ class Solver:
             reason = str(error)
         except Exception as error:  # a plugin can raise anything
             reason = unexpected(error)
-        cost = {**meter.cost, "presearch": Cost(cheap.calls if cheap else 0)}
+        before = sum(each.calls for each in cheap.cost.values()) if cheap else 0
+        cost = {**meter.cost, "presearch": Cost(before)}
         return replace(self.failure(task, reason), cost=cost)
 
     def failure(self, task: Task, reason: str) -> Result:

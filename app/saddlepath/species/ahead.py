@@ -4,7 +4,7 @@ A species follows from its key alone, so the result is the same with any number 
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing import current_process
@@ -35,13 +35,14 @@ class _Molecule(NamedTuple):
 
 
 @contextmanager
-def sampling_ahead(job: Job, mapped: MappedReaction) -> Iterator[None]:
-    """After this block, the job's store has the species that the input names beyond doubt."""
+def sampling_ahead(job: Job, mapped: MappedReaction) -> Iterator[Callable[[], object]]:
+    """Of the species that the input names beyond doubt, those that are begun within this block
+    are in the job's store after it. What it yields samples the others."""
     cores = job.potential.cores
-    # A daemon is a worker of somebody's pool, whose other workers have the other cores.
+    # Python allows no children to a daemon, such as a worker of `multiprocessing.Pool`.
     able = job.potential.forkable and can_fork() and not current_process().daemon
     if not (job.samples and cores > 1 and able):
-        yield
+        yield lambda: None
         return
     wanted = _missing(job, mapped)
     with ExitStack() as stack:
@@ -51,12 +52,11 @@ def sampling_ahead(job: Job, mapped: MappedReaction) -> Iterator[None]:
                 forks.append(stack.enter_context(closing(Fork(lambda: _apart(job, queue)))))
         stack.enter_context(_sharing_cores(job.potential, forks))
         try:
-            yield
-            _sample(job, queue)
+            yield lambda: _sample(job, queue)
         except Exception:
-            _collect(job, forks)  # a failed run reports its cost too
+            _collect(job, forks, queue)  # a failed run reports its cost too
             raise
-        _collect(job, forks)
+        _collect(job, forks, queue)
 
 
 @contextmanager
@@ -75,7 +75,8 @@ def _sharing_cores(meter: Meter, forks: list[Fork[_Sampled]]) -> Iterator[None]:
         meter.cores, meter.on_call = cores, on_call
 
 
-def _collect(job: Job, forks: Iterable[Fork[_Sampled]]) -> None:
+def _collect(job: Job, forks: Iterable[Fork[_Sampled]], queue: Iterable[_Molecule]) -> None:
+    list(queue)  # so that no fork begins another
     for fork in forks:
         job.components.on_stage("sampling the conformers of the molecules")
         if (answer := fork.answer()) is None:

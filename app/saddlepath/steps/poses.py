@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
+from saddlepath.embedding.canonical import as_pose_of, as_stated, canonical
 from saddlepath.embedding.mapped import mapped_reactions, read_sides, with_endpoints
 from saddlepath.embedding.poses import STRETCHES, MappedReaction, Pose, around, poses, poses_near
 from saddlepath.embedding.rough import relaxed_template, with_settled_centres
@@ -39,11 +40,7 @@ def mappings_of(job: Job, reaction: Reaction) -> list[MappedReaction]:
     """The reaction under each mapping that ties."""
     with job.stage("prepare", "building the molecules"):
         mappings = mapped_reactions(reaction, read_sides(reaction))
-        if not job.samples:
-            return mappings
-        from saddlepath.embedding.canonical import as_stated  # RDKit is slow to import
-
-        return list(map(as_stated, mappings))
+        return list(map(as_stated, mappings)) if job.samples else mappings
 
 
 class Poses:
@@ -125,8 +122,6 @@ class Poses:
     def _by_mapping(self, stretch: float) -> list[list[Pose]]:
         if self.given and not self._job.samples:
             return [poses_near(each.mapped, each.ends, stretch) for each in self.given]
-        from saddlepath.embedding.canonical import as_pose_of, canonical
-
         # Mappings that differ in the numbering of like groups alone share their drawing.
         found: dict[MappedReaction, list[Pose]] = {each: [] for each in self._mappings}
         drawings = {each: drawn for each in self._mappings if (drawn := canonical(each))}

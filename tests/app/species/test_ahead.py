@@ -7,17 +7,22 @@ import sys
 import pytest
 from tests.app.steps.ends import configured
 
+from saddlepath import pipeline
+from saddlepath.config.settings import parse_config
+from saddlepath.execution.solver import Solver
 from saddlepath.inputs.options import ReadOptions
 from saddlepath.inputs.smiles import read_smiles
 from saddlepath.job import Job
 from saddlepath.species import ahead
 from saddlepath.steps.poses import mappings_of
+from saddlepath_core.errors import ConvergenceError
+from saddlepath_core.result import Cost
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
 # In a process of its own, as pytest's has threads. Each SCF leaves a line with its process's id.
 SCRIPT = """
-import json, os, sys
+import json, os, sys, time
 from saddlepath.execution.threads import start_no_threads
 start_no_threads()
 from tblite.interface import Calculator
@@ -31,6 +36,9 @@ parent, singlepoint, find = os.getpid(), Calculator.singlepoint, pipeline._find
 def counted(*arguments):
     if fault == "killed" and os.getpid() != parent:
         os.kill(os.getpid(), 9)
+    if fault == "orphaned" and os.getpid() != parent:
+        os.kill(parent, 9)
+        time.sleep(600)
     with open("calls", "a") as file:
         print(os.getpid(), file=file)
     return singlepoint(*arguments)
@@ -87,10 +95,29 @@ def test_a_killed_fork_costs_only_time(tmp_path):
 
 
 @linux
+def test_a_fork_dies_with_its_parent(tmp_path):
+    """A fork that lived on would keep the output open."""
+    words = [sys.executable, "-c", SCRIPT, KETO_ENOL, "2", "orphaned"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, timeout=120, check=False)
+    assert done.returncode == -9
+
+
+@linux
 def test_a_failed_run_counts_the_calls_of_its_forks(tmp_path):
     failed = run(tmp_path, KETO_ENOL, 2, "failed")
     assert (failed["status"], failed["processes"]) == ("failed", 2)
     assert sum(failed["calls"].values()) == failed["scfs"]
+
+
+def test_the_calls_of_forks_count_when_a_run_with_a_presearch_fails(monkeypatch):
+    def search(reaction, components, *_):
+        Job(components, None).potential.charge({"conformers": Cost(7)})
+        raise ConvergenceError("gave up")
+
+    monkeypatch.setattr(pipeline, "solve", search)
+    solver = Solver(parse_config({"potential": "delta", "presearch": "xtb"}))
+    result = solver.answer(read_smiles(KETO_ENOL, "test", ReadOptions(max_atoms=50)))
+    assert (result.reason, result.cost["presearch"].calls) == ("gave up", 7)
 
 
 @pytest.mark.parametrize(
