@@ -10,6 +10,7 @@ The wall times need an idle machine, and no OMP_NUM_THREADS.
 import csv
 import os
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -40,18 +41,24 @@ def timed(tree, line, folder):
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--earlier", type=click.Path(exists=True, path_type=Path), required=True)
-@click.option("--limit", default=10, show_default=True)
-def main(data, earlier, limit):
+@click.option("--limit", default=30, show_default=True)
+@click.option("--repeats", default=3, show_default=True, help="The quickest of them counts.")
+@click.option("--job", "jobs", type=click.Choice(list(JOBS)), multiple=True, default=list(JOBS))
+def main(data, earlier, limit, repeats, jobs):
     with (data / "rdb7.csv").open(encoding="utf-8") as file:
         smiles = {row["reaction"]: row["smiles"] for row in csv.DictReader(file)}
-    times = {name: [] for name in JOBS}
-    with TemporaryDirectory() as folder:
+    times = {name: [] for name in jobs}
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
         for case in read_set(data, "small", limit):
-            write_batch(Path(folder) / "ends.extxyz", [case])
-            for name, line in JOBS.items():
-                words = line.format(smiles=smiles[case.name])
-                before = timed(earlier.resolve(), words.removesuffix(AS_GIVEN), Path(folder))
-                times[name].append((before, timed(ROOT, words, Path(folder))))
+            write_batch(folder / "ends.extxyz", [case])
+            for name in jobs:
+                words = JOBS[name].format(smiles=smiles[case.name])
+                sides = (earlier.resolve(), words.removesuffix(AS_GIVEN)), (ROOT, words)
+                turns = [[timed(*side, folder) for side in sides] for _ in range(repeats)]
+                times[name].append(
+                    [min(side, key=itemgetter("wall")) for side in zip(*turns, strict=True)]
+                )
     for (name, pairs), clock in product(times.items(), ("wall", "cpu")):
         then, now = (median(each[clock] for each in side) for side in zip(*pairs, strict=True))
         ratios = sorted(after[clock] / before[clock] for before, after in pairs)

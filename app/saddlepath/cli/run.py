@@ -1,6 +1,5 @@
 """`saddlepath run`."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,9 @@ import click
 from saddlepath.cli.options import config_options, input_options
 from saddlepath.cli.reactions import read_arguments
 from saddlepath.cli.screen import screen, screening_options
+from saddlepath.cli.startup import import_quickly
 from saddlepath.config.overrides import as_override
 from saddlepath_registry.location import Location
-
-_YOUNG_OBJECTS = 50_000  # between searches for garbage, which slow the imports and find nothing
 
 
 @click.command()
@@ -61,7 +59,7 @@ def run(
     Exits with 0 if every reaction got an answer, 1 if one is unverified or failed, and 2 for bad
     input or options.
     """
-    gc.set_threshold(_YOUNG_OBJECTS)
+    import_quickly()
     flags = as_override(
         jobs=jobs, time_limit=time_limit, conformers=conformers, temperature=temperature
     )

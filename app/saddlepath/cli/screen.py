@@ -16,7 +16,8 @@ from saddlepath_registry.location import Location
 
 if TYPE_CHECKING:
     from saddlepath.config.settings import Config
-    from saddlepath.execution.driver import Outcome, Task, Watch
+    from saddlepath.execution.driver import Outcome, Watch
+    from saddlepath.execution.worker_job import Task
     from saddlepath.inputs.batch import Refusal
 
 Outcomes = Iterator[tuple[int, "Outcome"]]
@@ -63,13 +64,14 @@ def screen(
     units: str,
 ) -> None:
     """Prints a summary of one task, or a line for each of several, and sets the exit status."""
-    from saddlepath_registry.database import UNANSWERED
-
     unit = None if as_json else UNITS[units]
     with computing(config, tasks, count, db=db, scheduler=scheduler, retry=retry) as compute:
         statuses = (
             _print_one(compute, unit, db) if count == 1 else _print_all(compute, count, unit, db)
         )
+
+    from saddlepath_registry.database import UNANSWERED
+
     if statuses.intersection(UNANSWERED):
         sys.exit(EXIT_NO_ANSWER)
 
@@ -85,10 +87,9 @@ def computing(
     retry: bool,
 ) -> Iterator[Compute]:
     """Opens the workers and the database."""
-    from saddlepath.execution.driver import Driver, open_pool
     from saddlepath.execution.solver import Solver
+    from saddlepath.execution.worker_job import open_pool
     from saddlepath.inputs.batch import Refusal
-    from saddlepath_registry.database import ReactionDatabase
 
     with redirect_stdout(sys.stderr):  # some libraries print as they load
         solver = Solver(config)
@@ -96,14 +97,14 @@ def computing(
         (only,) = tasks = list(tasks)
         if not isinstance(only, Refusal):
             solver.check(only)
-    with (
-        resumable(db),
-        closing(open_pool(solver, count, scheduler)) as pool,
-        ReactionDatabase(db, create=True) as database,
-    ):
-        if not pool.size:
-            click.echo(f"Waiting for Dask workers to join {scheduler}.", err=True)
-        yield lambda watch: Driver(solver, database, retry, watch).run_batch(tasks, pool)
+    with resumable(db), closing(open_pool(solver, count, scheduler)) as pool:
+        from saddlepath.execution.driver import Driver  # SQLAlchemy loads while a worker starts
+        from saddlepath_registry.database import ReactionDatabase
+
+        with ReactionDatabase(db, create=True) as database:
+            if not pool.size:
+                click.echo(f"Waiting for Dask workers to join {scheduler}.", err=True)
+            yield lambda watch: Driver(solver, database, retry, watch).run_batch(tasks, pool)
 
 
 @contextmanager

@@ -5,25 +5,19 @@ from concurrent.futures import Future
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from importlib import import_module
 from queue import Empty, SimpleQueue
-from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from saddlepath.config.settings import Config
-from saddlepath.execution.pool import ForkPool, LocalPool, Pool
-from saddlepath.execution.provenance import at_temperature, differences, equivalents, provenance_of
-from saddlepath.execution.shared_species import AskedSpecies, StoredSpecies
+from saddlepath.execution.pool import Pool
+from saddlepath.execution.provenance import at_temperature, equivalents, provenance_of
+from saddlepath.execution.shared_species import StoredSpecies
 from saddlepath.execution.solver import Solver
-from saddlepath.execution.threads import cores_each
 from saddlepath.execution.time_limit import TimeLimit
-from saddlepath.execution.worker_process import ask, keep, pulse, show
+from saddlepath.execution.worker_job import Task
 from saddlepath.execution.workers import Activity, WorkerLostError
-from saddlepath.forking import can_fork
 from saddlepath.inputs.batch import Refusal
-from saddlepath_core.errors import MissingResourceError
 from saddlepath_core.reaction import NOT_BUILT, Reaction, System
 from saddlepath_core.result import Cost, Note, Result
 from saddlepath_core.timeout import Timeout
@@ -31,10 +25,6 @@ from saddlepath_registry.database import UNANSWERED, Provenance, ReactionDatabas
 from saddlepath_registry.database.records import run_key
 from saddlepath_registry.database.store import UnstorableError
 
-Task = Reaction | Run
-"""The solver's tasks that have a key: a result to refine must be a stored one."""
-Errand = Callable[[Solver], Any]
-"""Other work for a pool's worker, which is handed that worker's solver."""
 Watch = Callable[[str, Activity], None]
 """Is handed a running reaction's name and activity now and then, from any thread."""
 
@@ -187,46 +177,3 @@ def _reaction_of(task: Task) -> Reaction:
 def _reuse(run: Run, task: Task) -> Outcome:
     """With the notes of this reading of the reaction."""
     return Outcome(run if isinstance(task, Run) else replace(run, reaction=task), reused=True)
-
-
-def open_pool(solver: Solver, tasks: int, scheduler: str | None = None) -> Pool:
-    """Where so many tasks are best computed, each by a solver like this one."""
-    # On a cheap potential, a reaction for each core is faster than cores for each reaction.
-    spread = tasks == 1 or solver.components.potential.costly
-    jobs = min(solver.config.limits.jobs, max(tasks, 1))
-    cores = cores_each(jobs) if spread else 1
-    if tasks == 1 and not scheduler and can_fork():
-        solver.cores = cores
-        return ForkPool(partial(_job, solver, process_time()))
-    make_job = partial(_make_job, solver.config, provenance_of(solver))
-    if scheduler:
-        from saddlepath.execution.cluster import DaskPool
-
-        return DaskPool(scheduler, make_job, spread)
-    return LocalPool(partial(make_job, cores), jobs)
-
-
-def _make_job(config: Config, expected: Provenance, cores: int) -> Callable[[Task | Errand], Any]:
-    """In a worker. Its results are stored as made by `expected`, so that must be true."""
-    solver = Solver(config, cores=cores)
-    if found := differences(provenance_of(solver), expected):
-        raise MissingResourceError(f"it has {'; '.join(found)}")
-    return _job(solver)
-
-
-def _job(solver: Solver, inherited: float = 0.0) -> Callable[[Task | Errand], Any]:
-    """A fork's CPU clock lacks the seconds of loading that it has `inherited`."""
-    import_module("saddlepath.pipeline")  # before a time limit runs: cluster disks are slow
-
-    def answer(task: Task | Errand) -> Any:
-        if callable(task):
-            return task(solver)
-        result = answer_in_worker(solver, task)
-        load = result.cost.get("load", Cost()) + Cost(seconds=inherited)
-        return replace(result, cost={**result.cost, "load": load})
-
-    return answer
-
-
-def answer_in_worker(solver: Solver, task: Task) -> Result:
-    return solver.answer(task, pulse, show, keep, AskedSpecies(ask))

@@ -53,8 +53,11 @@ class LocalPool(Pool):
 class ForkPool(Pool):
     """For a single item. A fork of this process spares it a second start; see `can_fork`."""
 
-    def __init__(self, make_job: MakeJob) -> None:
+    def __init__(self, make_job: MakeJob, *, at_once: bool = False) -> None:
+        """A worker that starts `at_once` loads its code while this process opens the database."""
         self._crew = Crew(make_job, fork=True)
+        if at_once:
+            self._crew.start_one()
 
     @property
     def size(self) -> int:

@@ -1,16 +1,13 @@
-"""Gives the solver the species of a database, in the driver's process and in a worker."""
+"""Gives the solver the species of a database, in the driver's process or as a worker asks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from threading import Lock
-from typing import Any
 
+from saddlepath.execution.worker_job import Request
 from saddlepath_core.species import Species, SpeciesStore
 from saddlepath_registry.database import Provenance, ReactionDatabase
 from saddlepath_registry.database.store import UnstorableError
-
-Request = Species | tuple[str, str]
-"""A species to store, or the key and the level of one to look up."""
 
 
 class StoredSpecies(SpeciesStore):
@@ -34,17 +31,3 @@ class StoredSpecies(SpeciesStore):
             self.put(request)
             return None
         return self.get(*request)
-
-
-class AskedSpecies(SpeciesStore):
-    """In a worker, which never opens the database: `ask` reaches `StoredSpecies.serve`."""
-
-    def __init__(self, ask: Callable[[Request], Any]) -> None:
-        self._ask = ask
-
-    def get(self, key: str, level: str) -> Species | None:
-        found: Species | None = self._ask((key, level))
-        return found
-
-    def put(self, species: Species) -> None:
-        self._ask(species)

@@ -103,6 +103,10 @@ class Crew:
             error.seconds = monotonic() - started
             raise
 
+    def start_one(self) -> None:
+        with suppress(WorkerStartError):  # the first call tries again, and reports it
+            self._idle.append(self._worker())
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()

@@ -10,8 +10,8 @@ from typing import Any
 
 from saddlepath.config.overrides import as_override
 from saddlepath.config.settings import Config, parse_config, read_settings, select
-from saddlepath.execution.driver import open_pool
 from saddlepath.execution.solver import Solver
+from saddlepath.execution.worker_job import open_pool
 from saddlepath.exploration.compounds import Compound, Side
 from saddlepath.exploration.explorer import Explorer, first_candidates
 from saddlepath.exploration.network import Network

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from saddlepath.components import SearchOptions
-from saddlepath.execution.driver import Driver, Outcome, Task, answer_in_worker
+from saddlepath.execution.driver import Driver, Outcome
 from saddlepath.execution.pool import Pool
 from saddlepath.execution.provenance import provenance_of
 from saddlepath.execution.solver import Solver, unexpected
 from saddlepath.execution.threads import one_thread
 from saddlepath.execution.time_limit import TimeLimit
+from saddlepath.execution.worker_job import Task, answer_in_worker
 from saddlepath.execution.worker_process import pulse
 from saddlepath.execution.workers import Activity, Listener, WorkerLostError, deaf
 from saddlepath.exploration.candidates import Candidate

@@ -10,8 +10,8 @@ from saddlepath.config.settings import load_config
 from saddlepath.execution.driver import Driver
 from saddlepath.execution.pool import ForkPool
 from saddlepath.execution.provenance import provenance_of
-from saddlepath.execution.shared_species import AskedSpecies
 from saddlepath.execution.solver import Solver
+from saddlepath.execution.worker_job import AskedSpecies
 from saddlepath.execution.worker_process import ask, keep, show
 from saddlepath_core.species import Species
 from saddlepath_registry.database import ReactionDatabase
